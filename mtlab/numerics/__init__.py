@@ -1,0 +1,1 @@
+"""Numerics that both methods share: array checks, grid cuts, metrics."""
