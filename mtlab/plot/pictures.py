@@ -1,0 +1,139 @@
+"""Frames, labels and motion maps as 8-bit RGB arrays, without matplotlib."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mtlab.numerics.checks import InputError, check_image, check_mask, check_real, check_whole
+
+Colour = tuple[int, int, int]
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+LABEL_COLOURS: tuple[Colour, ...] = (
+    (230, 159, 0),
+    (86, 180, 233),
+    (204, 121, 167),
+    (240, 228, 66),
+    (0, 158, 115),
+    (213, 94, 0),
+    (0, 114, 178),
+)
+STILL_COLOUR = (34, 34, 38)
+_MOTION_STOPS = [(20, 110, 200), (130, 190, 235), (248, 247, 243), (250, 185, 105), (222, 88, 10)]
+MOTION_COLOURS = np.stack(
+    [np.interp(np.linspace(0, 4, 255), range(5), part) for part in np.transpose(_MOTION_STOPS)], -1
+).astype(np.uint8)
+
+
+def as_rgb(image: ArrayLike, value_range: tuple[float, float] | None = None) -> np.ndarray:
+    """Any picture as a new (H, W, 3) uint8 array.
+
+    Parameters
+    ----------
+    image : array_like, (H, W) or (H, W, C)
+        With three or more channels the first three are shown, otherwise the first.
+    value_range : (float, float), optional
+        The values that become black and white. By default 8-bit pictures stay as they are, and
+        others are stretched over their own range.
+
+    Examples
+    --------
+    >>> as_rgb([[0, 1000], [4000, 4000]])[0].tolist()
+    [[0, 0, 0], [64, 64, 64]]
+    """
+    pixels = np.atleast_3d(check_image(image))
+    pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., :1]
+    if pixels.dtype != np.uint8 or value_range is not None:
+        low, high = map(float, (pixels.min(), pixels.max()) if value_range is None else value_range)
+        pixels = np.clip((pixels - low) * (255 / (high - low or 1)) + 0.5, 0, 255).astype(np.uint8)
+    return pixels.copy() if pixels.shape[2] == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+
+
+def overlay(
+    image: ArrayLike,
+    labels: ArrayLike,
+    *,
+    colours: Sequence[Colour] = LABEL_COLOURS,
+    fill: float = 0.2,
+    width: int | None = None,
+) -> np.ndarray:
+    """Outline and tint each labelled region of a picture.
+
+    Parameters
+    ----------
+    image : array_like, (H, W) or (H, W, C)
+    labels : array_like, (H, W)
+        A mask, or whole numbers. 0 is left as it is, and pixels below 0 (left out) are darkened.
+    colours : sequence of (red, green, blue)
+        For labels 1, 2, ..., repeated as needed.
+    fill : float
+        The opacity of the tint, from 0 to 1.
+    width : int, optional
+        Of the outline, which lies inside its region. By default it grows with the picture.
+
+    Returns
+    -------
+    (H, W, 3) uint8
+
+    Examples
+    --------
+    >>> mask = np.zeros((20, 30), bool)
+    >>> mask[5:15, 5:25] = True
+    >>> overlay(np.zeros((20, 30)), mask)[5, 10].tolist()
+    [230, 159, 0]
+    """
+    picture = as_rgb(image)
+    regions = check_mask(labels, picture.shape, "the labels").astype(np.float32)
+    fill = check_real(fill, "fill", 0, 1)
+    width = max(2, max(regions.shape) // 400) if width is None else check_whole(width, "width", 1)
+    inside = (regions > 0).view(np.uint8)
+    rim = _near_boundary(regions, width) & inside
+    table = np.resize(np.array(colours, np.uint8), (256, 1, 3))
+    index = ((regions.astype(np.int32) - 1) % len(colours)).astype(np.uint8)
+    paint = cv2.applyColorMap(index, table)
+    cv2.copyTo(cv2.addWeighted(picture, 1 - fill, paint, fill, 0), inside, picture)
+    # A dark casing keeps the outline visible on a picture of its own colour.
+    cv2.copyTo(picture // 3, np.maximum(cv2.dilate(rim, np.ones((3, 3))), regions < 0), picture)
+    return cv2.copyTo(paint, rim, picture)
+
+
+def motion_limit(motion: ArrayLike) -> float:
+    """The speed at which `motion_picture` saturates: 95% of the moving pixels are slower."""
+    speeds = np.abs(np.asarray(motion, np.float32)).ravel()
+    speeds = speeds[speeds > 0]
+    return float(np.quantile(speeds[:: len(speeds) // 20_000 + 1], 0.95)) if len(speeds) else 1.0
+
+
+def motion_picture(motion: ArrayLike, limit: float | None = None) -> np.ndarray:
+    """Colour a motion map: blue below 0, orange above, pale when slow, and black at exactly 0.
+
+    Parameters
+    ----------
+    motion : array_like, (H, W)
+    limit : float, optional
+        The speed that gets the strongest colour; by default `motion_limit`.
+
+    Returns
+    -------
+    (H, W, 3) uint8
+
+    Examples
+    --------
+    >>> motion_picture([[0, 1e-6], [-1, 1]])[0].tolist()
+    [[34, 34, 38], [248, 247, 243]]
+    """
+    speeds = check_image(motion, "the motion map")
+    if speeds.ndim != 2:
+        raise InputError(f"a motion map is (rows, columns), not {speeds.shape}: pick one")
+    limit = motion_limit(speeds) if limit is None else check_real(limit, "limit", 1e-30)
+    index = (np.clip(speeds / limit, -1, 1) * 127 + 127.5).astype(np.uint8)
+    index[speeds == 0] = 255
+    table = np.vstack([MOTION_COLOURS, STILL_COLOUR]).astype(np.uint8)
+    return cv2.applyColorMap(index, table[:, None])
+
+
+def _near_boundary(regions: np.ndarray, width: int) -> np.ndarray:
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * width + 1,) * 2)
+    return (cv2.morphologyEx(regions, cv2.MORPH_GRADIENT, disc) != 0).view(np.uint8)

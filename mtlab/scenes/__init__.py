@@ -1,0 +1,17 @@
+"""Scenes to work on: rendered ones with known truth, real cuts, or the user's own file."""
+
+from mtlab.scenes.catalogue import NAMES, bundled_folder, load
+from mtlab.scenes.regions import box_mask, core, touching_start
+from mtlab.scenes.scene import Scene, add_noise, iou_by_frame
+
+__all__ = [
+    "NAMES",
+    "Scene",
+    "add_noise",
+    "box_mask",
+    "bundled_folder",
+    "core",
+    "iou_by_frame",
+    "load",
+    "touching_start",
+]
