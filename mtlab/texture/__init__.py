@@ -1,0 +1,5 @@
+"""Motion textures as mixed-state Markov fields (Crivelli et al.)."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

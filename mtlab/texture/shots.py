@@ -1,0 +1,95 @@
+"""From a stream of frames to the grey pictures that differ, and the time between them."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mtlab.numerics.checks import InputError, checked_frames
+
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_REPEAT_CHANGE = 0.15  # a codec leaves up to about a tenth of the usual change in a repeated frame
+_REPEAT_REACH = 3  # frames on either side that show what the usual change is
+
+
+@dataclass
+class Shot:
+    """One exposure: a frame and the repeats that follow it."""
+
+    grey: np.ndarray
+    gap: float  # since the frame before, in seconds or frames; 0 for the first
+    change: float  # mean absolute difference from the frame before
+    shown: int = 1
+
+
+def to_grey(frame: np.ndarray) -> np.ndarray:
+    """Luma as float32. Alpha is dropped."""
+    if frame.ndim == 3 and frame.shape[2] > 4:
+        raise InputError(f"frames must be grey, RGB or RGBA, not of {frame.shape[2]} channels")
+    pixels = np.asarray(frame, np.float32, order="C")
+    if pixels.ndim == 2:
+        return pixels
+    if pixels.shape[2] < 3:
+        return np.ascontiguousarray(pixels[..., 0])
+    return cv2.transform(pixels, np.pad(_LUMA, (0, pixels.shape[2] - 3))[None])
+
+
+def distinct_shots(frames: Iterable[ArrayLike]) -> Iterator[Shot]:
+    """Fold repeated frames, which are not stillness, into the frame that they repeat."""
+    stream = _every_shot(frames)
+    held = next(stream)
+    ahead = deque(islice(stream, _REPEAT_REACH))
+    behind: deque[float] = deque(maxlen=_REPEAT_REACH)
+    while ahead:
+        ahead.extend(islice(stream, 1))
+        shot = ahead.popleft()
+        sides = [max(side) for side in (behind, [later.change for later in ahead]) if side]
+        if shot.change <= _REPEAT_CHANGE * min([side for side in sides if side], default=0):
+            held.shown += 1
+        else:
+            yield held
+            held = shot
+        behind.append(shot.change)
+    yield held
+
+
+def peek(shots: Iterator[Shot], count: int) -> tuple[list[Shot], Iterator[Shot]]:
+    """The first ``count`` shots, and a stream that still begins with them."""
+    first = list(islice(shots, count))
+    return first, chain(iter(list(first)), shots)
+
+
+def picture_area(greys: Iterable[np.ndarray]) -> tuple[slice, slice]:
+    """The rows and columns inside any bars: flat, still and darker than the picture they frame."""
+    first, *others = greys
+    low, high = first, first
+    for grey in others:
+        low, high = np.minimum(low, grey), np.maximum(high, grey)
+    black = low.min() + 0.03 * (high.max() - low.min())
+    rows = _inside_bars(high, low, black)
+    return rows, _inside_bars(high[rows].T, low[rows].T, black)
+
+
+def _inside_bars(high: np.ndarray, low: np.ndarray, black: float) -> slice:
+    lit = np.flatnonzero(high.max(1) > black)
+    if len(lit) < 8:
+        return slice(0, len(high))
+    # A bar ends in a straight edge; the dark around a flame does not.
+    straight = [np.mean(low[line] > black) > 0.5 for line in (lit[2], lit[-3])]
+    return slice(int(lit[0]) if straight[0] else 0, int(lit[-1]) + 1 if straight[1] else len(high))
+
+
+def _every_shot(frames: Iterable[ArrayLike]) -> Iterator[Shot]:
+    before, time = None, None
+    for frame in checked_frames(frames):
+        grey = to_grey(frame)
+        if before is None:
+            yield Shot(grey, 0.0, 0.0)
+        else:
+            gap = 1.0 if time is None or frame.time is None else frame.time - time
+            yield Shot(grey, gap, cv2.norm(grey, before, cv2.NORM_L1) / grey.size)
+        before, time = grey, frame.time
