@@ -1,7 +1,17 @@
+from . import explore as explore
 from .contour.matching import match_region as match_region
 from .contour.model import RegionModel as RegionModel
 from .contour.tracking import iter_tracking as iter_tracking
 from .contour.tracking import track_object as track_object
+from .io.clips import iter_frames as iter_frames
+from .io.clips import read_image as read_image
+from .io.clips import read_video as read_video
+from .io.encode import write_video as write_video
+from .io.masks import read_mask as read_mask
+from .io.masks import write_mask as write_mask
+from .io.masks import write_masks as write_masks
+from .io.models import load_model as load_model
+from .io.models import save_model as save_model
 from .numerics.checks import InputError as InputError
 from .numerics.clip import Clip as Clip
 from .numerics.metrics import adjusted_rand_index as adjusted_rand_index

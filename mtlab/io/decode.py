@@ -1,0 +1,175 @@
+"""Video files, through FFmpeg: each stored frame once, upright, at its full bit depth."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from mtlab.io.files import reading
+from mtlab.io.overlap import read_ahead
+from mtlab.io.pictures import upright
+from mtlab.io.source import Frames
+from mtlab.io.timing import timed
+from mtlab.io.truncation import is_cut_short
+from mtlab.numerics.checks import MAX_FRAME_PIXELS, InputError, check_frame_size
+from mtlab.numerics.clip import Frame
+
+_TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg would film a text file
+# Decoders pad their pictures, so this limit lies above the exact one that is checked here.
+_DECODER_LIMIT = {"max_pixels": str(MAX_FRAME_PIXELS * 9 // 8)}
+
+Timed = Iterator[tuple[Any, float]]
+
+
+class VideoFile:
+    """A video file as a clip."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with reading(path, "a video"), path.open("rb") as file:
+            self._cut_short = is_cut_short(file)
+
+    def count(self, stop: int | None) -> int:
+        with self._stream(stop) as stream:
+            packets = stream.container.demux(stream)
+            return sum(1 for _ in islice((p for p in packets if p.size and not p.is_discard), stop))
+
+    def frames(self, start: int, stop: int | None) -> Frames:
+        return read_ahead(self._frames(start, stop))
+
+    def _frames(self, start: int, stop: int | None) -> Frames:
+        # Seeking lands on key frames and trusts the index; decoding from the start is exact.
+        with self._stream(stop) as stream:
+            decoded = self._decoded(stream)
+            if (first := next(decoded, None)) is None:
+                return
+            to_array = _converter(first)
+            frames = _deinterlaced(timed(chain([first], decoded), stream))
+            for frame, time in islice(frames, start, stop):
+                yield Frame(to_array(frame), time)
+
+    @contextmanager
+    def _stream(self, stop: int | None) -> Iterator[Any]:
+        if self._cut_short and stop is None:
+            raise InputError(f"{self.path} is cut short (truncated): its end is missing")
+        with reading(self.path, "a video"), self.path.open("rb") as file:
+            try:
+                # FFmpeg gets an open file and no protocol, so it can open nothing else.
+                container = av.open(
+                    file,
+                    "r",
+                    options=_DECODER_LIMIT,
+                    container_options={"protocol_whitelist": "none"},
+                    metadata_errors="replace",
+                )
+            except av.FFmpegError as error:
+                cause = "is cut short" if self._cut_short else "is not a video, or is damaged"
+                raise InputError(f"{self.path} {cause}: {error.strerror}") from error
+            with container:
+                stream: Any = container.streams.best("video")
+                if stream is None or stream.codec_context is None:
+                    raise InputError(f"{self.path} holds no video that FFmpeg can decode")
+                if stream.codec_context.name in _TEXT_CODECS:
+                    raise InputError(f"{self.path} is text, not a video")
+                check_frame_size(stream.height, stream.width, str(self.path))
+                stream.codec_context.options = dict(_DECODER_LIMIT)
+                stream.thread_type = "AUTO"
+                yield stream
+
+    def _decoded(self, stream: Any) -> Iterator[Any]:
+        count = 0
+        with suppress(av.InvalidDataError):
+            for frame in stream.container.decode(stream):
+                if frame.is_corrupt:  # the decoder has filled the gaps from other frames
+                    break
+                check_frame_size(frame.height, frame.width, str(self.path))
+                yield frame
+                count += 1
+            else:
+                if not self._cut_short:
+                    return
+        raise InputError(f"{self.path} is damaged or cut short (truncated) at frame {count}")
+
+
+def _converter(first: Any) -> Callable[[Any], np.ndarray]:
+    """The function that turns frames like ``first`` into upright grey or RGB arrays."""
+    layout = first.format
+    bits = max(component.bits for component in layout.components)
+    grey = sum(not part.is_alpha for part in layout.components) == 1 and not layout.has_palette
+    target = (("rgb24", "rgb48le"), ("gray", "gray16le"))[grey][bits > 8]
+    colour_range = "JPEG" if grey or _is_outside_video_range(first, bits) else None
+    orientation, reformatter = _orientation(first), VideoReformatter()
+
+    def to_array(frame: Any) -> np.ndarray:
+        converted = reformatter.reformat(
+            frame, format=target, src_color_range=colour_range, dst_color_range="JPEG", threads=1
+        )
+        pixels = upright(converted.to_ndarray(), orientation)
+        # A frame that needed no conversion is still the decoder's reference for later frames.
+        return pixels.copy() if converted is frame else np.ascontiguousarray(pixels)
+
+    return to_array
+
+
+def _is_outside_video_range(frame: Any, bits: int) -> bool:
+    """Whether a deep frame holds sensor counts, which broadcast levels would clip to a blank."""
+    if bits <= 8 or not frame.format.name.startswith("yuv"):
+        return False
+    plane = frame.planes[0]
+    luma = np.frombuffer(plane, ">u2" if frame.format.is_big_endian else "<u2")
+    level = np.median(luma.reshape(plane.height, -1)[:, : plane.width]) / 2 ** (bits - 8)
+    return not 15 <= level <= 236
+
+
+def _orientation(frame: Any) -> int:
+    """The EXIF orientation that does what the frame's display matrix does, mirroring included."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return 1
+    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
+    if abs(b) > abs(a):
+        return ((5, 6), (8, 7))[b < 0][c < 0]
+    return ((1, 2), (4, 3))[d < 0][a < 0]
+
+
+def _deinterlaced(frames: Timed) -> Timed:
+    """Frames as at the moment of their first field. Progressive ones pass unchanged."""
+    graph, times = None, deque[float]()
+
+    def ready(graph: Any) -> Timed:
+        with suppress(av.BlockingIOError, av.EOFError):
+            while True:
+                yield graph.pull(), times.popleft()
+
+    for frame, time in frames:
+        if graph is None and not frame.interlaced_frame:
+            yield frame, time
+            continue
+        graph = graph or _deinterlacer(frame)
+        times.append(time)
+        graph.push(frame)
+        yield from ready(graph)
+    if graph is not None:
+        graph.push(None)
+        yield from ready(graph)
+
+
+def _deinterlacer(frame: Any) -> Any:
+    graph = av.filter.Graph()
+    source = graph.add(
+        "buffer",
+        video_size=f"{frame.width}x{frame.height}",
+        pix_fmt=frame.format.name,
+        time_base=str(frame.time_base or "1/25"),
+        colorspace=str(int(frame.colorspace)),
+        range=str(int(frame.color_range)),
+    )
+    bwdif = graph.add("bwdif", mode="send_frame", deint="interlaced")
+    graph.link_nodes(source, bwdif, graph.add("buffersink")).configure()
+    return graph

@@ -1,0 +1,129 @@
+"""Local files: errors that name them, and writes that appear whole or not at all."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mtlab.numerics.checks import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def local_path(path: PathLike) -> Path:
+    """``path`` as a ``Path``, with ``~`` expanded."""
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+        raise InputError(f"expected the path of a file, not {str(path)[:40]!r}")
+    return Path(path).expanduser()
+
+
+def existing_path(path: PathLike) -> Path:
+    """``path`` if it is a folder or a local file with something in it."""
+    found = local_path(path)
+    with reading(found, "a file"):
+        if found.is_dir():
+            return found
+        if not found.exists():
+            hint = "; mtlab reads local files only" if "://" in os.fspath(path) else ""
+            raise InputError(f"{os.fspath(path)} does not exist{hint}")
+        if not found.is_file():
+            raise InputError(f"{found} is not an ordinary file")
+        if found.stat().st_size == 0:
+            raise InputError(f"{found} is empty (0 bytes)")
+    return found
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[None]:
+    """Turn a decoder's failure into one line that names the file.
+
+    Decoders raise nearly every type of exception on damaged input, so all are caught.
+    """
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise InputError(f"{path} cannot be read as {kind}: {cause.splitlines()[0]}") from error
+
+
+def read_json(path: PathLike) -> dict[str, Any]:
+    """The object in a JSON file, in any Unicode encoding, with or without a byte-order mark."""
+    file = existing_path(path)
+    with reading(file, "JSON"):
+        content = json.loads(file.read_bytes())
+    if not isinstance(content, dict):
+        raise InputError(f"{file} must hold one JSON object, not a {type(content).__name__}")
+    return content
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    """Write an indented JSON object, whole or not at all."""
+    with whole_file(path, overwrite=True) as draft:
+        draft.write_bytes(json.dumps(content, indent=2).encode() + b"\n")
+
+
+@contextmanager
+def drafts_in(folder: Path) -> Iterator[Path]:
+    """A hidden folder inside ``folder`` for unfinished files, which is removed afterwards.
+
+    From there a file reaches its place by renaming. Folders made for it go again if left empty.
+    """
+    made = [place for place in (folder, *folder.parents) if not place.exists()]
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; results need a folder")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".mtlab-", dir=folder) as drafts:
+            yield Path(drafts)
+    finally:
+        for place in made:
+            remove_if_empty(place)
+
+
+def remove_if_empty(folder: Path) -> None:
+    """Remove a folder that holds nothing."""
+    if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
+        folder.rmdir()
+
+
+@contextmanager
+def whole_file(path: PathLike, overwrite: bool) -> Iterator[Path]:
+    """A path to write to, which becomes ``path`` only if the block ends without an error."""
+    target = local_path(path)
+    if target.is_dir():
+        raise InputError(f"{target} is a folder; give the name of a file")
+    if os.path.lexists(target) and not overwrite:
+        raise InputError(f"{target} exists; pass overwrite=True to replace it")
+    with drafts_in(target.parent) as drafts:
+        yield drafts / target.name
+        (drafts / target.name).replace(target)
+
+
+def swap_files(folder: Path, drafts: Path, old: list[str], new: list[str]) -> None:
+    """Replace the files ``old`` of ``folder`` by the files ``new`` of ``drafts``, or do nothing.
+
+    The last of ``old`` goes first and the last of ``new`` comes last, so a record that is named
+    last never stands beside another run's files.
+    """
+    with tempfile.TemporaryDirectory(prefix=".mtlab-", dir=folder) as retired:
+        moves = [(folder / name, Path(retired, name)) for name in reversed(old)]
+        moves += [(drafts / name, folder / name) for name in new]
+        begun = []
+        try:
+            for source, target in moves:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                begun.append((source, target))
+                source.rename(target)
+        except BaseException:
+            for source, target in reversed(begun):
+                if not source.exists() and target.exists():
+                    target.rename(source)
+            raise
+        finally:
+            for parent in {(folder / name).parent for name in old + new} - {folder}:
+                remove_if_empty(parent)

@@ -1,0 +1,134 @@
+"""Still pictures, upright and at their full bit depth."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from mtlab.io.files import reading
+from mtlab.numerics.checks import MAX_FRAME_PIXELS, InputError, check_frame_size
+
+TIFF_SUFFIXES = {".tif", ".tiff"}
+PICTURE_SUFFIXES = TIFF_SUFFIXES | {
+    *(".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".webp", ".avif", ".jp2", ".tga"),
+    *(".pbm", ".pgm", ".ppm", ".pnm"),
+}
+# Pillow knows more formats, and hands some of them to other programs.
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "AVIF", "JPEG2000", "TGA")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Pixels as stored: values, with any alpha channel, or indices into an RGBA ``palette``."""
+
+    pixels: np.ndarray
+    palette: np.ndarray | None = None
+    lossy: bool = False
+
+    def with_alpha(self) -> np.ndarray:
+        """The values, with the palette applied."""
+        return self.pixels if self.palette is None else self.palette[self.pixels]
+
+    def colours(self) -> np.ndarray:
+        """(H, W) grey or (H, W, 3) RGB values."""
+        pixels = without_alpha(self.with_alpha())
+        return pixels * np.uint8(255) if pixels.dtype == bool else pixels
+
+
+def without_alpha(pixels: np.ndarray) -> np.ndarray:
+    """Grey from grey with alpha, and RGB from RGBA."""
+    if pixels.ndim == 3 and pixels.shape[2] <= 4:
+        return pixels[..., 0] if pixels.shape[2] <= 2 else pixels[..., :3]
+    return pixels
+
+
+def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """A view of the picture as it is meant to be seen, by its EXIF orientation, 1 to 8."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    return pixels[::-1] if orientation in (3, 4, 7, 8) else pixels
+
+
+def read_picture(path: Path) -> Picture:
+    """The picture in a file; of several, the first."""
+    with reading(path, "a picture"):
+        if path.suffix.lower() in TIFF_SUFFIXES:
+            from mtlab.io.tiff import first_page
+
+            return first_page(path)
+        with _open(path) as image:
+            deep, lossy = _is_deep_colour(image), image.format in ("JPEG", "MPO", "AVIF")
+            image.load()
+            orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+            pixels = _deep_colour(path) if deep else _values(image)
+            palette = _palette(image) if image.mode == "P" else None
+            return Picture(upright(pixels, orientation), palette, lossy)
+
+
+def is_colour(path: Path) -> bool:
+    """Whether a picture is stored in colour, by its header."""
+    with reading(path, "a picture"):
+        if path.suffix.lower() in TIFF_SUFFIXES:
+            from mtlab.io.tiff import is_colour_tiff
+
+            return is_colour_tiff(path)
+        with _open(path) as image:
+            return Image.getmodebase(image.mode) != "L"
+
+
+def is_animation(path: Path) -> bool:
+    """Whether a GIF, PNG or WebP file holds more than one picture."""
+    with reading(path, "a picture"), _open(path) as image:
+        return image.format != "MPO" and getattr(image, "is_animated", False)
+
+
+def _open(path: Path) -> Image.Image:
+    try:
+        image = Image.open(path, formats=_FORMATS)
+    except UnidentifiedImageError as error:
+        cause = "is not a picture, or is damaged" if path.stat().st_size else "is empty (0 bytes)"
+        raise InputError(f"{path} {cause}") from error
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{path} is above the limit of {MAX_FRAME_PIXELS:,} pixels") from error
+    try:
+        check_frame_size(image.height, image.width, str(path))
+    except InputError:
+        image.close()
+        raise
+    return image
+
+
+def _values(image: Image.Image) -> np.ndarray:
+    if image.mode in ("CMYK", "YCbCr", "PA"):
+        image = image.convert("RGBA" if image.mode == "PA" else "RGB")
+    pixels = np.asarray(image)
+    if image.mode == "1":
+        return pixels.view(np.uint8) != 0  # Pillow's true is the byte 255
+    return pixels.astype(np.uint16) if image.mode.startswith("I") else pixels
+
+
+def _palette(image: Image.Image) -> np.ndarray:
+    image.apply_transparency()
+    stored = np.array(image.getpalette("RGBA"), np.uint8).reshape(-1, 4)
+    return np.pad(stored, ((0, 256 - len(stored)), (0, 0)))
+
+
+def _is_deep_colour(image: Any) -> bool:
+    """Whether Pillow would cut the picture to 8 bits, as it does with 16-bit colour."""
+    if image.mode not in ("RGB", "RGBA") or image.format not in ("PNG", "PPM"):
+        return False
+    layout = image.tile[0].args
+    return (
+        ";16" in layout if image.format == "PNG" else image.tile[0][0] != "raw" and layout[1] > 255
+    )
+
+
+def _deep_colour(path: Path) -> np.ndarray:
+    import cv2
+
+    pixels = np.asarray(cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED))
+    return pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]

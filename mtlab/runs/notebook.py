@@ -1,0 +1,120 @@
+"""Running a notebook with parameters, on this interpreter's kernel."""
+
+import ast
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from mtlab.io.files import read_json, reading
+
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+
+
+class NotebookError(Exception):
+    """A cell failed. The message is one line."""
+
+
+def declared_parameters(notebook: Path) -> dict[str, Any]:
+    """The names that the cell tagged ``parameters`` sets, with their values if they are plain."""
+    declared: dict[str, Any] = {}
+    with reading(notebook, "a notebook"):
+        for cell in read_json(notebook)["cells"]:
+            if "parameters" not in cell["metadata"].get("tags", ()):
+                continue
+            for line in ast.parse("".join(cell["source"])).body:
+                if isinstance(line, ast.Assign | ast.AnnAssign) and line.value:
+                    target = line.targets[0] if isinstance(line, ast.Assign) else line.target
+                    declared[name := ast.unparse(target)] = None
+                    with suppress(ValueError):
+                        declared[name] = plain(ast.literal_eval(line.value))
+    return declared
+
+
+def plain(value: Any) -> Any:
+    """``value`` in the types that JSON and papermill take: no tuples, paths or NumPy numbers."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, list | tuple | range):
+        return [plain(part) for part in value]
+    if isinstance(value, dict):
+        return {key: plain(part) for key, part in value.items()}
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+class NotebookRunner:
+    """Runs notebooks, from any number of threads, each in a new kernel."""
+
+    def __init__(self) -> None:
+        self._managers: list[Any] = []
+        self._stopped = False
+
+    def run(self, notebook: Path, parameters: Mapping[str, Any], executed: Path | None) -> None:
+        """Run the cells before the one tagged ``explorer``, and save them as ``executed``."""
+        import nbformat
+        import papermill
+        from nbclient.exceptions import DeadKernelError
+
+        document = nbformat.reads(notebook.read_text(encoding="utf-8-sig"), as_version=4)
+        tags = [cell.metadata.get("tags", ()) for cell in document.cells]
+        del document.cells[next((k for k, t in enumerate(tags) if "explorer" in t), len(tags)) :]
+        with tempfile.TemporaryDirectory(prefix="mtlab-") as sockets:
+            try:
+                done = papermill.execute_notebook(
+                    document,
+                    None,
+                    plain(dict(parameters)),
+                    kernel_name="python3",
+                    language="python",
+                    progress_bar=False,
+                    start_timeout=300,
+                    kernel_manager_class=self._manager_class(Path(sockets)),
+                    shutdown_kernel="immediate",
+                )
+            except papermill.PapermillExecutionError as error:
+                raise NotebookError(_one_line(error)) from error
+            except DeadKernelError as error:
+                raise NotebookError("the kernel died, perhaps for lack of memory") from error
+        if executed:
+            executed.write_text(nbformat.writes(done), encoding="utf-8")
+
+    def stop(self) -> None:
+        """End the kernels, which Ctrl-C does not reach, and start no more."""
+        self._stopped = True
+        for manager in self._managers:
+            if process := getattr(manager.provisioner, "process", None):
+                process.kill()
+
+    def _manager_class(self, sockets: Path) -> type:
+        from jupyter_client.kernelspec import KernelSpec
+        from jupyter_client.manager import AsyncKernelManager
+
+        runner = self
+        launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+
+        class PinnedManager(AsyncKernelManager):
+            """Ignores the user's own "python3" kernel, which may not have mtlab."""
+
+            kernel_spec = KernelSpec(argv=launch, language="python")
+
+            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+                if os.name == "posix":  # kernels that start together can race for a TCP port
+                    self.transport, self.ip = "ipc", str(sockets / "kernel")
+                runner._managers.append(self)
+                await super().start_kernel(**options, stderr=subprocess.DEVNULL)
+                if runner._stopped:
+                    runner.stop()
+
+        return PinnedManager
+
+
+def _one_line(error: Any) -> str:
+    message = _COLOUR_CODE.sub("", error.evalue).strip().partition("\n")[0]
+    if error.ename == "InputError":
+        return message
+    return f"cell {error.exec_count} raised {error.ename}: {message}"
