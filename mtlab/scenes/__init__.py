@@ -1,8 +1,8 @@
 """Scenes to work on: rendered ones with known truth, real cuts, or the user's own file."""
 
-from mtlab.scenes.catalogue import NAMES, bundled_folder, load
+from mtlab.scenes.catalogue import NAMES, bundled_folder, load, read_region
 from mtlab.scenes.regions import box_mask, core, touching_start
-from mtlab.scenes.scene import Scene, add_noise, iou_by_frame
+from mtlab.scenes.scene import Scene, add_noise
 
 __all__ = [
     "NAMES",
@@ -11,7 +11,7 @@ __all__ = [
     "box_mask",
     "bundled_folder",
     "core",
-    "iou_by_frame",
     "load",
+    "read_region",
     "touching_start",
 ]

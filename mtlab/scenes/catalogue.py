@@ -9,11 +9,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mtlab.numerics.checks import InputError, check_choice, check_mask, check_whole
+from mtlab.numerics.checks import InputError, check_choice, check_mask, check_whole, size_text
 from mtlab.numerics.clip import Clip
 from mtlab.scenes import balloons, fountain, ocean, trees
 from mtlab.scenes.paint import FRAME_RATE
-from mtlab.scenes.regions import box_mask
+from mtlab.scenes.regions import box_mask, guess_object
 from mtlab.scenes.scene import Scene
 
 _RENDERERS = {
@@ -24,6 +24,8 @@ _RENDERERS = {
 }
 _FILES = {"cup": "cup.mp4", "box": "box.mp4", "tree": "tree.avi", "butterfly": "butterfly.jpg"}
 _CREDIT = "OpenCV 4.6 sample data, Apache-2.0 and BSD-3-Clause"
+
+Region = str | PathLike[str] | Sequence[float]
 
 NAMES = (*_RENDERERS, *_FILES)
 
@@ -48,7 +50,7 @@ def load(
     first_frame: int = 0,
     n_frames: int | None = None,
     max_side: int | None = None,
-    mask: str | PathLike[str] | Sequence[float] | None = None,
+    mask: Region | None = None,
 ) -> Scene:
     """Load a bundled scene or the user's own clip or photograph.
 
@@ -63,8 +65,9 @@ def load(
         The part to load. A shorter clip gives the frames that it has.
     max_side : int, optional
         Larger frames are shrunk, as they are read, until their longer side has this many pixels.
-    mask : path or (left, top, width, height), optional
+    mask : path, (left, top, width, height) or "auto", optional
         The object in the first loaded frame: a mask file or a box, at the source's own size.
+        "auto" guesses one if the scene has none.
 
     Returns
     -------
@@ -84,14 +87,41 @@ def load(
         check_whole(max_side, "max_side", 16)
     if source in _RENDERERS:
         scene = _render(str(source), check_whole(seed, "seed"), start, stop)
-        shape = scene.frames.shape[1:3]
         frames = [_shrunk(frame, max_side) for frame in scene.frames]
         scene = replace(scene, frames=Clip(frames, scene.frames.times))
     else:
-        scene, shape = _read(source, start, stop, max_side)
-    region = scene.mask if mask is None else _given_mask(mask, shape)
-    region, truth = (_shrunk_masks(part, max_side) for part in (region, scene.truth))
+        scene = _read(source, start, stop, max_side)
+    region, truth = (_shrunk_masks(part, max_side) for part in (scene.mask, scene.truth))
+    if isinstance(mask, str) and mask == "auto":
+        region = guess_object(scene.frames) if region is None else region
+    elif mask is not None:
+        region = read_region(scene, mask)
     return replace(scene, mask=region, truth=truth)
+
+
+def read_region(scene: Scene, region: Region) -> np.ndarray:
+    """A mask for a scene's frames, from a mask file or a box at the source's own size.
+
+    Parameters
+    ----------
+    scene : Scene
+    region : path or (left, top, width, height)
+
+    Examples
+    --------
+    >>> int(read_region(load("object", max_side=160), (0, 0, 40, 20)).sum())
+    200
+    """
+    if isinstance(region, str | PathLike):
+        from mtlab.io import read_mask
+
+        mask = check_mask(read_mask(region), scene.source_shape) != 0
+    else:
+        mask = box_mask(scene.source_shape, region)
+    mask = _shrunk(mask, max(scene.frames.shape[1:3])) > 0.5
+    if not mask.any():
+        raise InputError(f"{region} marks nothing in frames of {size_text(mask.shape)}")
+    return mask
 
 
 def _render(name: str, seed: int, start: int, stop: int | None) -> Scene:
@@ -100,13 +130,10 @@ def _render(name: str, seed: int, start: int, stop: int | None) -> Scene:
         raise InputError(f"first_frame is {start}, but {name} has only {len(pixels)} frames")
     frames = Clip(pixels, np.arange(len(pixels)) / FRAME_RATE)[start:stop]
     truth, mask = (truth[start:stop], truth[start]) if truth.ndim == 3 else (truth, None)
-    return Scene(name, frames, truth, mask, rendered=True, credit="rendered by mtlab")
+    return Scene(name, frames, truth, mask, True, "rendered by mtlab", pixels.shape[1:3])
 
 
-def _read(
-    source: str | PathLike[str], start: int, stop: int | None, max_side: int | None
-) -> tuple[Scene, tuple[int, ...]]:
-    """The scene with its frames shrunk, and their former shape."""
+def _read(source: str | PathLike[str], start: int, stop: int | None, max_side: int | None) -> Scene:
     from mtlab.io import iter_frames, read_mask
 
     if source in _FILES:
@@ -124,18 +151,7 @@ def _read(
         frames.append(_shrunk(frame, max_side))
         times.append(frame.time)
     clip = Clip(frames, None if None in times else np.array(times))
-    return Scene(name, clip, mask=mask, credit=credit), frame.shape[:2]
-
-
-def _given_mask(mask: str | PathLike[str] | Sequence[float], shape: tuple[int, ...]) -> np.ndarray:
-    if not isinstance(mask, str | PathLike):
-        return box_mask(shape, mask)
-    from mtlab.io import read_mask
-
-    region = check_mask(read_mask(mask), shape) != 0
-    if not region.any():
-        raise InputError(f"the mask {Path(mask).name} is empty")
-    return region
+    return Scene(name, clip, mask=mask, credit=credit, source_shape=frame.shape[:2])
 
 
 def _shrunk(picture: np.ndarray, max_side: int | None) -> np.ndarray:

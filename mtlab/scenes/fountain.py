@@ -32,13 +32,13 @@ def render(rng: np.random.Generator, n_frames: int = 12) -> tuple[np.ndarray, np
     park = _with_basin(_park(rng), axis, grain)
     pool = ellipse(_POOL_ROW, axis, 21, 112)
     pedestal, pedestal_cover = _pedestal(axis, grain)
-    chop = smooth_noise(rng, 7)
+    chop = smooth_noise(rng, 4)
     rings = np.hypot(COLUMNS - axis, 4.5 * (ROWS - _POOL_ROW))
     sprays = _spray(rng, axis, n_frames)
     pictures = []
     for time, spray in enumerate(sprays):
-        wobble = look_up(chop, 2.2 * (ROWS - 0.9 * time), 0.7 * COLUMNS + time)
-        ripples = 0.45 + 0.1 * np.sin(0.3 * rings - 0.9 * time + wobble) + 0.13 * wobble
+        wobble = look_up(chop, 1.5 * (ROWS - 0.6 * time), 0.7 * COLUMNS + 0.6 * time)
+        ripples = 0.45 + 0.06 * np.sin(0.3 * rings - 0.9 * time + wobble) + 0.13 * wobble
         picture = over(over(park, tint(ripples, _POOL), pool), pedestal, pedestal_cover)
         pictures.append(over(picture, (0.94, 0.97, 1.0), 1 - np.exp(-spray)))
     wet = (cv2.GaussianBlur(np.mean(sprays, axis=0), (0, 0), 1.5) > 0.08) | (pool > 0.5)
@@ -77,14 +77,14 @@ def _pedestal(axis: float, grain: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _spray(rng: np.random.Generator, axis: float, n_frames: int) -> list[np.ndarray]:
     """The optical depth of the drops in each frame, smeared along their paths by the shutter."""
-    n_drops, n_jets = 6000, 30
-    turn = 2 * np.pi * (rng.integers(n_jets, size=n_drops) + rng.normal(0, 0.2, n_drops)) / n_jets
+    n_drops, n_jets = 11000, 30
+    turn = 2 * np.pi * (rng.integers(n_jets, size=n_drops) + rng.normal(0, 0.27, n_drops)) / n_jets
     upright = rng.random(n_drops) < 0.22
     outward = np.where(upright, rng.uniform(0, 0.5, n_drops), rng.normal(0.92, 0.04, n_drops))
     upward = np.where(upright, 3.7, 3.15) + rng.normal(0, 0.08, n_drops)
     fall = _POOL_ROW - _NOZZLE_ROW + 13 * outward * np.sin(turn)
     flight = (upward + np.sqrt(upward**2 + 2 * _GRAVITY * fall)) / _GRAVITY
-    born, size = rng.uniform(0, flight), rng.exponential(0.55, n_drops)
+    born, size = rng.uniform(0, flight), rng.exponential(0.36, n_drops)
     shutter = np.linspace(0, 2.2, 6)[:, None]
     depths = []
     for time in range(n_frames):

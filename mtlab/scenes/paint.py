@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 HEIGHT, WIDTH = 240, 320
 FRAME_RATE = 25.0
-SENSOR_NOISE = 1.0  # grey levels of 255
+SENSOR_NOISE = 1.5  # of 255, in each colour
 ROWS, COLUMNS = np.mgrid[:HEIGHT, :WIDTH].astype(np.float32)
 
 _TILE = 256
@@ -67,6 +67,6 @@ def film(pictures: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray
     """Pictures as a camera records them: a little lens blur, sensor noise and 8 bits."""
     frames = np.empty((len(pictures), HEIGHT, WIDTH, 3), np.uint8)
     for frame, picture in zip(frames, pictures, strict=True):
-        noise = SENSOR_NOISE * rng.standard_normal((HEIGHT, WIDTH, 1), np.float32)
+        noise = SENSOR_NOISE * rng.standard_normal((HEIGHT, WIDTH, 3), np.float32)
         frame[:] = np.clip(255 * cv2.GaussianBlur(picture, (3, 3), 0.5) + noise + 0.5, 0, 255)
     return frames

@@ -1,6 +1,8 @@
 """A clip together with what is known about it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +29,8 @@ class Scene:
         True for a rendered stand-in, False for what a camera recorded.
     credit : str
         Where a bundled scene comes from.
+    source_shape : (H, W)
+        Of the frames before they were shrunk.
     """
 
     name: str
@@ -35,6 +39,7 @@ class Scene:
     mask: np.ndarray | None = field(default=None, repr=False)
     rendered: bool = False
     credit: str = ""
+    source_shape: tuple[int, ...] = ()
 
     @property
     def title(self) -> str:
@@ -43,6 +48,11 @@ class Scene:
             return f"{self.name} (rendered stand-in)"
         kind = "footage" if len(self.frames) > 1 else "photograph"
         return f"{self.name} (real {kind})" if self.credit else self.name
+
+    @property
+    def follows_object(self) -> bool:
+        """Whether the truth is an object's mask in each frame."""
+        return self.truth is not None and self.truth.ndim == 3
 
     def score(self, found: ArrayLike) -> dict[str, float]:
         """Compare a result with the truth. Without truth there are no scores.
@@ -67,11 +77,29 @@ class Scene:
             return {"iou": best, "ari": adjusted_rand_index(labels, self.truth)}
         if labels.ndim == 2:
             return {"iou": iou(labels, self.truth[0])}
-        return {"iou": float(np.mean(iou_by_frame(labels, self.truth)[1:]))}
+        return {"iou": float(np.mean(_iou_by_frame(labels, self.truth)[1:]))}
+
+    def track_ious(
+        self, tracks: Mapping[float, Mapping[str, np.ndarray]]
+    ) -> dict[float, dict[str, np.ndarray]]:
+        """Each frame's IoU, for (T, H, W) masks given by noise level and method.
+
+        Without truth, a method's track at the lowest level stands in for it. That measures how
+        steady the method is under noise, not whether it is right.
+        """
+        cleanest = tracks[min(tracks)]
+        return {
+            sigma: {
+                method: _iou_by_frame(
+                    masks, self.truth if self.follows_object else cleanest[method]
+                )
+                for method, masks in by_method.items()
+            }
+            for sigma, by_method in tracks.items()
+        }
 
 
-def iou_by_frame(masks: ArrayLike, truth: ArrayLike) -> np.ndarray:
-    """The IoU of two (T, H, W) stacks of masks in each frame."""
+def _iou_by_frame(masks: np.ndarray, truth: Any) -> np.ndarray:
     return np.array([iou(*pair) for pair in zip(*same_shape(masks, truth), strict=True)])
 
 

@@ -1,0 +1,91 @@
+"""Rows of pictures and line charts, as the lessons use them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.patches import Rectangle
+from numpy.typing import ArrayLike
+
+from mtlab.numerics.checks import InputError, check_image, check_mask
+from mtlab.plot.marks import draw_picture
+from mtlab.plot.pictures import LABEL_COLOURS, motion_limit, motion_picture
+from mtlab.plot.sheet import Sheet, styled
+
+_MARKERS = "os^vD"
+
+
+@styled()
+def row(pictures: Mapping[str, ArrayLike]) -> Sheet:
+    """Pictures side by side.
+
+    Parameters
+    ----------
+    pictures : dict
+        Titles, and for each a picture, a mask or an `overlay`.
+
+    Examples
+    --------
+    >>> len(row({"empty": np.zeros((4, 6)), "diagonal": np.eye(4, 6)}).axes)
+    2
+    """
+    if not pictures:
+        raise InputError("there are no pictures to show")
+    sheet = Sheet()
+    panels = sheet.picture_row(len(pictures), np.shape(next(iter(pictures.values()))))
+    for axes, (title, picture) in zip(panels, pictures.items(), strict=True):
+        draw_picture(axes, picture, title)
+    return sheet
+
+
+def motion_row(maps: Mapping[str, ArrayLike]) -> Sheet:
+    """Motion maps side by side, coloured by `motion_picture` on one scale.
+
+    Parameters
+    ----------
+    maps : dict
+        Titles, and for each an (H, W) map.
+    """
+    limit = max(map(motion_limit, maps.values()), default=1.0)
+    return row({title: motion_picture(motion, limit) for title, motion in maps.items()})
+
+
+@styled()
+def cell_row(values: ArrayLike, masks: Mapping[str, ArrayLike]) -> Sheet:
+    """A small grid of numbers several times over, each time with other cells chosen.
+
+    Parameters
+    ----------
+    values : array_like, (H, W)
+    masks : dict
+        Titles, and for each the (H, W) mask of the cells to colour.
+    """
+    numbers = check_image(values, "the values")
+    chosen = {title: check_mask(mask, numbers.shape)[..., None] for title, mask in masks.items()}
+    colours = np.array([LABEL_COLOURS[0], (235, 235, 235)], np.uint8)
+    sheet = row({title: np.where(mask, *colours) for title, mask in chosen.items()})
+    for axes in sheet.axes:
+        for (y, x), number in np.ndenumerate(numbers):
+            axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fill=False, color="white"))
+            axes.text(x, y, f"{number:+g}".replace("-", "−"), ha="center", va="center", size=11)
+    return sheet
+
+
+@styled()
+def curves(x: ArrayLike, lines: Mapping[str, ArrayLike], x_label: str, y_label: str) -> Sheet:
+    """A line chart.
+
+    Parameters
+    ----------
+    x : array_like, (N,)
+    lines : dict
+        Names, and for each N values.
+    x_label, y_label : str
+    """
+    sheet = Sheet()
+    (axes,) = sheet.chart_row(1, height=1.7)
+    for index, (name, values) in enumerate(lines.items()):
+        marker = _MARKERS[index % len(_MARKERS)] if np.size(x) <= 25 else ""
+        axes.plot(x, values, marker=marker, label=name)
+    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.legend()
+    return sheet

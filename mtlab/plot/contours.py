@@ -1,0 +1,147 @@
+"""Figures of contours that find and track an object."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from mtlab.plot import marks
+from mtlab.plot.sheet import GREY, Sheet, styled
+from mtlab.scenes import Scene, add_noise
+
+if TYPE_CHECKING:
+    from mtlab.contour.matching import Match
+
+Matches = Mapping[Scene, Sequence[Mapping[str, "Match"]]]
+Cell = tuple[str, np.ndarray, str]  # a title, a mask and a note
+
+_FORCES = {
+    "competition": r"$\ln\,p_f/p_b$",
+    "similarity": r"$\ln\,p_m/p_f$",
+    "dissimilarity": r"$\ln\,p_m/p_b$",
+    "combined": "the sum",
+}
+_STAGES = (0.25, 0.65)  # shares of the way from the start to the result
+
+
+@styled()
+def evolution_figure(results: Matches) -> Sheet:
+    """A row for each start: the start, two stages of the first method, and each method's result.
+
+    Parameters
+    ----------
+    results : dict
+        For each scene, a list with an entry for each start: the result of `mtlab.match_region` by
+        the method's name.
+    """
+    return _match_sheet(results, _evolution_cells)
+
+
+@styled()
+def forces_figure(results: Matches) -> Sheet:
+    """A row for each start: the start, and where each force takes it.
+
+    Parameters
+    ----------
+    results : dict
+        For each scene, a list with an entry for each start: the result of `mtlab.match_region` by
+        its ``terms``.
+    """
+    return _match_sheet(results, _force_cells)
+
+
+@styled()
+def tracking_figure(
+    results: Mapping[Scene, Mapping[float, Mapping[str, np.ndarray]]], *, seed: int = 0
+) -> Sheet:
+    """Frames across and noise levels down, the methods side by side, then IoU against noise.
+
+    Parameters
+    ----------
+    results : dict
+        For each scene and each noise level, the (T, H, W) masks by the method's name. The charts
+        are of the first scene: against its truth, or else against the track at its lowest noise.
+    seed : int
+        The one that `add_noise` was given, so that the frames show the noise that was met.
+    """
+    sheet = Sheet()
+    for place, (scene, by_noise) in enumerate(results.items()):
+        sheet.heading(scene.title)
+        last = len(scene.frames) - 1
+        shown = np.unique(np.rint(np.array([1, 2, 3]) * last / 3).astype(int))
+        for index, (sigma, by_method) in enumerate(by_noise.items()):
+            frames = add_noise(scene.frames, sigma, seed=seed)
+            cells = [(method, time) for method in by_method for time in shown]
+            panels = sheet.picture_row(len(cells), frames.shape[1:], titled=not index, indent=0.15)
+            marks.draw_row_label(panels[0], f"σ = {sigma:g}")
+            for axes, (method, time) in zip(panels, cells, strict=True):
+                marks.draw_picture(axes, frames[time], "" if index else f"{method}, frame {time}")
+                marks.draw_outline(axes, by_method[method][time], marks.METHOD_COLOURS[method])
+                marks.draw_note(axes, "" if by_method[method][time].any() else "lost")
+        if not place:
+            _draw_track_charts(sheet, scene, by_noise)
+    return sheet
+
+
+def _match_sheet(
+    results: Matches, cells_of: Callable[[Scene, Mapping[str, "Match"]], list[Cell]]
+) -> Sheet:
+    sheet = Sheet()
+    for scene, starts in results.items():
+        sheet.heading(scene.title)
+        image = scene.frames[0]
+        for index, matches in enumerate(starts):
+            cells = [("start", next(iter(matches.values())).history[0], "")]
+            cells += cells_of(scene, matches)
+            panels = sheet.picture_row(len(cells), image.shape, titled=not index)
+            for axes, (title, mask, note) in zip(panels, cells, strict=True):
+                marks.draw_picture(axes, marks.spotlit(image, mask))
+                axes.set_title("" if index else title, parse_math=True)
+                marks.draw_outline(axes, mask)
+                marks.draw_note(axes, note if mask.any() else "vanished")
+    return sheet
+
+
+def _evolution_cells(scene: Scene, by_method: Mapping[str, "Match"]) -> list[Cell]:
+    leader, history = next((method, match.history) for method, match in by_method.items())
+    cells = [(f"{leader}, on the way", history[k], f"round {k}") for k in _stages(history)]
+    for method, match in by_method.items():
+        notes = [f"round {len(match.history) - 1}", marks.score_text(scene.score(match.mask))]
+        cells.append((marks.METHOD_TITLES[method], match.mask, ", ".join(filter(None, notes))))
+    return cells
+
+
+def _force_cells(scene: Scene, by_terms: Mapping[str, "Match"]) -> list[Cell]:
+    return [
+        (f"{terms}: {_FORCES[terms]}", match.mask, marks.score_text(scene.score(match.mask)))
+        for terms, match in by_terms.items()
+    ]
+
+
+def _stages(history: Sequence[np.ndarray]) -> list[int]:
+    """The rounds at which the contour has come `_STAGES` of its way."""
+    result = history[-1]
+    left = np.array([np.count_nonzero(mask != result) for mask in history])
+    return [int(np.argmax(left <= (1 - share) * left[0])) for share in _STAGES]
+
+
+def _draw_track_charts(
+    sheet: Sheet, scene: Scene, by_noise: Mapping[float, Mapping[str, np.ndarray]]
+) -> None:
+    against_noise, against_time = sheet.chart_row(2, height=1.05)
+    ious, levels = scene.track_ious(by_noise), sorted(by_noise)
+    for method, marker in zip(ious[levels[0]], "os", strict=False):
+        pen: dict[str, Any] = {"color": marks.METHOD_COLOURS[method], "marker": marker}
+        means = [ious[sigma][method][1:].mean() for sigma in levels]
+        against_noise.plot(levels, means, label=marks.METHOD_TITLES[method], **pen)
+        against_time.plot(ious[levels[-1]][method], **pen, markersize=2)
+    reference = "the truth" if scene.follows_object else f"the track at σ = {levels[0]:g}"
+    against_noise.set(title=f"mean IoU with {reference}", xlabel="noise σ, of 255", xticks=levels)
+    against_noise.legend(loc="lower left")
+    against_time.set(title=f"IoU at σ = {levels[-1]:g}", xlabel="frame")
+    against_time.xaxis.set_major_locator(MaxNLocator(integer=True))
+    for axes in (against_noise, against_time):
+        axes.set(ylim=(0, 1.06), ylabel="IoU")
+        axes.grid(axis="y", color=GREY, alpha=0.2, linewidth=0.4)
