@@ -16,6 +16,7 @@ from .numerics.checks import InputError as InputError
 from .numerics.clip import Clip as Clip
 from .numerics.metrics import adjusted_rand_index as adjusted_rand_index
 from .numerics.metrics import iou as iou
+from .runs.sweeps import sweep as sweep
 from .texture.model import MixedStateModel as MixedStateModel
 from .texture.motion import motion_maps as motion_maps
 from .texture.segment import segment_textures as segment_textures

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 from mtlab.cli.common import one_line
 
-COMMANDS = ("segment", "track", "figures", "lab")
+COMMANDS = ("segment", "track", "figures", "lab", "export")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -1,0 +1,9 @@
+from .base import Explorer as Explorer
+from .contour_explorer import contour as contour
+from .cut_explorer import graph_cut as graph_cut
+from .field_explorer import field as field
+from .marks import decode_mask as decode_mask
+from .motion_explorer import motion as motion
+from .partition_explorer import partition as partition
+from .segmentation_explorer import segmentation as segmentation
+from .tracking_explorer import tracking as tracking

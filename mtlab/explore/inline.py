@@ -1,0 +1,36 @@
+"""Let clips, models and results show themselves when they end a notebook's cell.
+
+IPython is told the types by name, so nothing is imported until one of them is shown.
+"""
+
+import sys
+from functools import partial
+from typing import Any
+
+# The function of `mtlab.explore.portraits` that shows each type.
+PORTRAITS = {
+    "mtlab.numerics.clip.Clip": "clip",
+    "mtlab.scenes.scene.Scene": "scene",
+    "mtlab.texture.model.MixedStateModel": "field",
+    "mtlab.texture.segment.Segmentation": "segmentation",
+    "mtlab.contour.model.RegionModel": "region_model",
+    "mtlab.contour.matching.Match": "match",
+    "mtlab.contour.tracking.Track": "track",
+}
+
+
+def register() -> None:
+    """Register the types with the running IPython shell, if there is one."""
+    get_ipython = getattr(sys.modules.get("IPython"), "get_ipython", None)
+    if get_ipython is None or (shell := get_ipython()) is None:
+        return
+    for path, function in PORTRAITS.items():
+        module, _, name = path.rpartition(".")
+        formatter = shell.display_formatter.mimebundle_formatter
+        formatter.for_type_by_name(module, name, partial(_portray, function))
+
+
+def _portray(function: str, value: Any) -> Any:
+    from mtlab.explore import portraits
+
+    return getattr(portraits, function)(value)

@@ -1,0 +1,144 @@
+"""What a clip, a model or a result looks like as the output of a cell."""
+
+import base64
+import html
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mtlab.explore import raster
+from mtlab.numerics.checks import InputError, size_text
+from mtlab.numerics.clip import Clip
+from mtlab.plot import as_rgb, motion_picture
+
+Bundle = dict[str, Any]
+
+_MOST_FRAMES = 250  # a player is stored in the notebook, so it is kept small
+_PLAYER_SIDE = 480
+_DIRECTIONS = ("horizontal", "vertical", "diagonal", "antidiagonal")
+
+
+def clip(frames: Clip, title: str = "Clip") -> Bundle | None:
+    """A player, or a picture for one frame. None leaves an array that is no clip to NumPy."""
+    if frames.ndim not in (3, 4) or frames.size == 0:
+        return None
+    shown = np.asarray(frames[:_MOST_FRAMES])
+    text = (
+        f"{title}: {_count(len(frames), 'frame')} of {size_text(frames.shape[1:])}, {frames.dtype}"
+    )
+    try:
+        limits = None if shown.dtype == np.uint8 else (shown.min(), shown.max())
+        return _player(text, len(frames), lambda k: as_rgb(shown[k], limits), frames.times)
+    except (InputError, TypeError):
+        return None
+
+
+def scene(shown: Any) -> Bundle | None:
+    """Its frames, under its title."""
+    return clip(Clip(shown.frames, getattr(shown.frames, "times", None)), shown.title)
+
+
+def field(model: Any) -> Bundle:
+    """The parameters as a table, beside a sample."""
+    columns, d, h = list(_DIRECTIONS), list(model.d), list(model.h)
+    if any(model.temporal):
+        columns, d, h = [*columns, "temporal"], [*d, model.temporal[0]], [*h, model.temporal[1]]
+    rows = ["<th></th>" + "".join(f"<th>{name}</th>" for name in columns)]
+    for name, values in (("d", d), ("h", h)):
+        rows.append(f"<th>{name}</th>" + "".join(f"<td>{value:.3g}</td>" for value in values))
+    table = "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
+    sample = raster.resized(motion_picture(model.sample((72, 96), sweeps=100)), 192, exact=True)
+    image = f'<img alt="A sample" src="{_address("image/png", raster.encode(sample, ".png"))}">'
+    head = f"<b>MixedStateModel</b>: a = {model.a:.3g}, b = {model.b:.3g}, c = {model.c:.3g}"
+    layout = "display:flex;gap:16px;align-items:center;flex-wrap:wrap"
+    page = f'<div style="{layout}">{image}<div>{head}{table}</div></div>'
+    return {"text/html": page, "text/plain": repr(model)}
+
+
+def segmentation(found: Any) -> Bundle:
+    """The classes over a frame, the motion map and the confidence."""
+    text = f"{found.n_classes} {'class' if found.n_classes == 1 else 'classes'}, {found.stopped}"
+    labels = np.where(found.labels < 0, -1, found.labels + 1)
+    panels = [
+        (text, raster.outlined(raster.resized(as_rgb(found.frame)), labels)),
+        (
+            "Motion map: black is exactly 0",
+            raster.resized(motion_picture(found.motion), exact=True),
+        ),
+        ("Confidence (yellow: high)", raster.heat(found.confidence, 0, 1, raster.SIDE)),
+    ]
+    return raster.bundle(raster.side_by_side(panels), f"Segmentation: {text}")
+
+
+def region_model(model: Any) -> Bundle:
+    """A strip of the region's colours, each as wide as it is common."""
+    samples = np.asarray(model.samples)
+    coarse = np.rint(4 * (samples - samples.min()) / (np.ptp(samples) or 1))
+    ordered = samples[np.lexsort([samples.sum(1), *coarse.T])]
+    picked = ordered[np.linspace(0, len(ordered) - 1, 480).astype(int)]
+    text = f"RegionModel: {len(samples):,} pixels of {_count(samples.shape[1], 'channel')}"
+    picture = np.pad(
+        as_rgb(np.stack([picked] * 48)), [(30, 0), (0, 0), (0, 0)], constant_values=255
+    )
+    raster.write(picture, text, (0, 15), 16, anchor=(0, 0.5))
+    return raster.bundle(picture, text)
+
+
+def match(found: Any) -> Bundle:
+    """The start and the contour, over how well each pixel fits the model."""
+    text = f"{np.count_nonzero(found.mask):,} pixels, {found.stopped}"
+    picture = raster.density(found.log_densities, "model", raster.SIDE)
+    picture = raster.outlined(picture, found.history[0], [raster.WHITE], 0)
+    panels = [
+        (text, raster.resized(as_rgb(found.mask, (0, 1)))),
+        (
+            "Model ln p, start (white) and contour",
+            raster.outlined(picture, found.mask, [raster.RED], 0),
+        ),
+    ]
+    return raster.bundle(raster.side_by_side(panels), f"Match: {text}")
+
+
+def track(found: Any) -> Bundle:
+    """The masks as a player, beside the ends of the table."""
+    ground = np.full((*found.masks.shape[1:], 3), 60, np.uint8)
+    text = f"Track: {_count(len(found.masks), 'frame')}"
+    bundle = _player(
+        text, len(found.masks), lambda k: raster.outlined(ground, found.masks[k], fill=1)
+    )
+    table = found.table.to_html(max_rows=6, index=False, float_format="{:.2f}".format)
+    return {**bundle, "text/html": bundle["text/html"] + table}
+
+
+def _player(
+    text: str, count: int, picture: Callable[[int], np.ndarray], times: np.ndarray | None = None
+) -> Bundle:
+    from mtlab.io import write_video
+
+    first = raster.resized(picture(0), _PLAYER_SIDE)
+    if count == 1:
+        return raster.bundle(first, text)
+    shown = min(count, _MOST_FRAMES)
+    span = 0 if times is None else times[shown - 1] - times[0]
+    rate = float(np.clip((shown - 1) / span, 1, 60)) if span > 0 else 25
+    with tempfile.TemporaryDirectory(prefix="mtlab-") as folder:
+        path = Path(folder, "clip.mp4")
+        write_video(
+            path, (raster.resized(picture(k), _PLAYER_SIDE) for k in range(shown)), rate=rate
+        )
+        video = _address("video/mp4", path.read_bytes())
+    caption = html.escape(text + (f" (the first {shown} are shown)" if shown < count else ""))
+    poster = _address("image/jpeg", raster.encode(first, ".jpg"))
+    player = f'<video controls loop muted playsinline poster="{poster}" src="{video}"></video>'
+    return {"text/html": f"<div>{player}<div>{caption}</div></div>", "text/plain": text}
+
+
+def _address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,131 @@
+"""Panels as RGB arrays: sizes, text, outlines and encoding, in a few milliseconds each."""
+
+import base64
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from mtlab.plot import LABEL_COLOURS, overlay
+
+Colour = tuple[int, int, int]
+
+SIDE, SMALL_SIDE = 640, 320  # the longer side of a panel's picture, in pixels
+ORANGE, SKY, PINK, YELLOW, GREEN, RED, BLUE = LABEL_COLOURS
+INK, GREY, WHITE = (34, 34, 38), (150, 150, 155), (255, 255, 255)
+_DENSITY_SPAN = 14  # in ln p: what is this much rarer than the likeliest colours is dark blue
+_ENCODING = {
+    ".png": [],
+    # Full colour resolution keeps thin outlines and single still pixels apart.
+    ".jpg": [
+        *(cv2.IMWRITE_JPEG_QUALITY, 90),
+        *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
+    ],
+}
+
+
+def css(colour: Colour) -> str:
+    """A colour as a browser names it."""
+    return f"rgb{colour}"
+
+
+def resized(picture: np.ndarray, side: int = SIDE, *, exact: bool = False) -> np.ndarray:
+    """``picture`` with a longer side of ``side``; ``exact`` never mixes the values of pixels."""
+    scale = side / max(picture.shape[:2])
+    size = [max(round(length * scale), 2) for length in picture.shape[1::-1]]
+    smooth = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    return cv2.resize(picture, size, interpolation=cv2.INTER_NEAREST if exact else smooth)
+
+
+def outlined(
+    picture: np.ndarray,
+    labels: np.ndarray,
+    colours: Sequence[Colour] = LABEL_COLOURS,
+    fill: float = 0.2,
+    width: int = 3,
+) -> np.ndarray:
+    """`mtlab.plot.overlay` for labels that have the clip's size, on a panel's picture."""
+    size = picture.shape[1::-1]
+    labels = cv2.resize(labels.astype(np.int16), size, interpolation=cv2.INTER_NEAREST)
+    return overlay(picture, labels, colours=colours, fill=fill, width=width)
+
+
+def heat(values: np.ndarray, low: float, high: float, side: int = SMALL_SIDE) -> np.ndarray:
+    """A map from dark blue at ``low`` to yellow at ``high``, in the cividis colours."""
+    shades = np.clip((values - low) * (255 / (high - low or 1)), 0, 255).astype(np.uint8)
+    colours = cv2.applyColorMap(resized(shades, side), cv2.COLORMAP_CIVIDIS)
+    return cv2.cvtColor(colours, cv2.COLOR_BGR2RGB)
+
+
+def density(log_densities: Any, name: str, side: int = SMALL_SIDE) -> np.ndarray:
+    """One of a match's three densities, on the scale that they share."""
+    top = max(np.quantile(each[::4, ::4], 0.98) for each in log_densities)
+    return heat(getattr(log_densities, name), top - _DENSITY_SPAN, top, side)
+
+
+def write(
+    picture: np.ndarray,
+    text: str,
+    place: tuple[float, float],
+    size: int,
+    colour: Colour = INK,
+    anchor: tuple[float, float] = (0.5, 0.5),
+) -> int:
+    """Put ``text`` with its ``anchor`` (shares of its width and height) at ``place``, as (x, y).
+
+    The text is moved, or cut short, to fit the picture. Gives its width.
+    """
+    cover = _lettering(text, size)[: picture.shape[0], : picture.shape[1]]
+    height, width = cover.shape[:2]
+    left = int(np.clip(place[0] - anchor[0] * width, 0, picture.shape[1] - width))
+    top = int(np.clip(place[1] - anchor[1] * height, 0, picture.shape[0] - height))
+    under = picture[top : top + height, left : left + width]
+    under[:] = under + cover * (np.array(colour, np.float32) - under)
+    return width
+
+
+def side_by_side(panels: Sequence[tuple[str, np.ndarray]]) -> np.ndarray:
+    """Titled pictures in a row, or in rows of three."""
+    cells = []
+    for title, pixels in panels:
+        picture = resized(pixels, 400)
+        cell = np.pad(picture, [(34, 6), (0, 410 - picture.shape[1]), (0, 0)], constant_values=255)
+        write(cell, title, (0, 18), 16, anchor=(0, 0.5))
+        cells.append(cell)
+    columns, height = min(len(cells), 3), max(len(cell) for cell in cells)
+    sheet = np.full((height * -(-len(cells) // columns), 410 * columns, 3), 255, np.uint8)
+    for index, cell in enumerate(cells):
+        row, column = divmod(index, columns)
+        sheet[row * height :, column * 410 :][: len(cell), :410] = cell
+    return sheet
+
+
+def encode(picture: np.ndarray, suffix: str) -> bytes:
+    """An RGB picture as the bytes of a ".png" or ".jpg" file."""
+    pixels = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(suffix, pixels, _ENCODING[suffix])[1].tobytes()
+
+
+def bundle(picture: np.ndarray, text: str) -> dict[str, Any]:
+    """A picture as the output of a notebook's cell."""
+    return {"image/png": base64.b64encode(encode(picture, ".png")).decode(), "text/plain": text}
+
+
+@lru_cache(512)
+def _lettering(text: str, size: int) -> np.ndarray:
+    font = _font(size)
+    canvas = Image.new("L", (int(font.getlength(text)) + 2, sum(font.getmetrics())))
+    ImageDraw.Draw(canvas).text((0, 0), text, 255, font)
+    return np.asarray(canvas, np.float32)[..., None] / 255
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    # matplotlib's font has the Greek letters; finding it is quicker than importing matplotlib.
+    spec: Any = find_spec("matplotlib")
+    return ImageFont.truetype(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)
