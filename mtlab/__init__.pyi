@@ -1,4 +1,5 @@
 from . import explore as explore
+from . import scenes as scenes
 from .contour.matching import match_region as match_region
 from .contour.model import RegionModel as RegionModel
 from .contour.tracking import iter_tracking as iter_tracking
