@@ -1,5 +1,7 @@
+from .basic import cell_row as cell_row
 from .basic import curves as curves
 from .basic import motion_row as motion_row
+from .basic import outline_row as outline_row
 from .basic import row as row
 from .contours import evolution_figure as evolution_figure
 from .contours import forces_figure as forces_figure
@@ -13,4 +15,3 @@ from .sheet import save as save
 from .textures import diagnostics as diagnostics
 from .textures import motion_histogram as motion_histogram
 from .textures import texture_figure as texture_figure
-from .basic import cell_row as cell_row

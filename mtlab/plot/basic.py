@@ -7,7 +7,7 @@ from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, check_image, check_mask
-from mtlab.plot.marks import draw_picture
+from mtlab.plot.marks import draw_outline, draw_picture, spotlit
 from mtlab.plot.pictures import LABEL_COLOURS, motion_limit, motion_picture
 from mtlab.plot.sheet import Sheet, styled
 
@@ -34,6 +34,25 @@ def row(pictures: Mapping[str, ArrayLike]) -> Sheet:
     panels = sheet.picture_row(len(pictures), np.shape(next(iter(pictures.values()))))
     for axes, (title, picture) in zip(panels, pictures.items(), strict=True):
         draw_picture(axes, picture, title)
+    return sheet
+
+
+@styled()
+def outline_row(pictures: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Sheet:
+    """Pictures side by side, each with a region outlined and the rest dimmed.
+
+    Parameters
+    ----------
+    pictures : dict
+        Titles, and for each a picture and an (H, W) mask.
+    """
+    pairs = {
+        title: (image, check_mask(mask, np.shape(image)) != 0)
+        for title, (image, mask) in pictures.items()
+    }
+    sheet = row({title: spotlit(image, mask) for title, (image, mask) in pairs.items()})
+    for axes, (_, mask) in zip(sheet.axes, pairs.values(), strict=True):
+        draw_outline(axes, mask)
     return sheet
 
 

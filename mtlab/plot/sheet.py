@@ -137,6 +137,6 @@ def save(
     figure.savefig(png, dpi=300, pil_kwargs={"compress_level": 4})
     figure.savefig(pdf, dpi=300, metadata={"CreationDate": None})
     if scores is not None:
-        record = {"version": 1, "figure": name, "scores": scores}
+        record = {"version": 1, "figure": name, **scores}
         text = json.dumps(record, indent=2, default=lambda value: value.tolist())
         table.write_text(text + "\n", encoding="utf-8")
