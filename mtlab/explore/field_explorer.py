@@ -19,8 +19,8 @@ _DIRECTIONS = {"horizontal": "↔", "vertical": "↕", "diagonal": "⤡", "antid
 _D, _H = ([f"{letter}_{name}" for name in _DIRECTIONS] for letter in "dh")
 _NAMES = ["a", "b", "c", *_D, *_H]
 _MOST_COUPLING = 0.99  # of b: the field is proper while Σ|h| < b
-_SAMPLE_SIDE = 320
-_SWEEPS, _SWEEPS_A_SLICE = 96, 6
+_SAMPLE_SIDE = 160  # few enough sites that each can be seen on a projector
+_SWEEPS, _SWEEPS_A_SLICE = 200, 20
 
 
 class FieldExplorer(Explorer):
@@ -34,7 +34,7 @@ class FieldExplorer(Explorer):
     source : str, path, array or Scene
         A bundled name, a file, or frames. Its first motion map is what `fit` learns from.
     model : MixedStateModel, optional
-        Where the sliders start. By default, the fit to ``region``.
+        Where the sliders start. By default, a field with patches and streaks, at the clip's speeds.
     region : array, path or (left, top, width, height), optional
         The part to fit, until another is drawn; by default the whole map.
     **loading
@@ -65,7 +65,9 @@ class FieldExplorer(Explorer):
         self._strokes = 0
         self._sampled: MixedStateModel | None = None
         if model is None:
-            model = MixedStateModel.fit(self._motion, self._region)
+            b = float(f"{6 / self._limit**2:.1g}")
+            a = round(np.log(b / np.pi) / 2 - 1.85, 2)
+            model = MixedStateModel(a, b, 0, (0.9, 0.9, 0, 0), (0.7 * b, 0.25 * b, 0, 0))
         if not isinstance(model, MixedStateModel):
             raise InputError(f"model must be a MixedStateModel, not a {type(model).__name__}")
         b, reach = 10.0 ** round(np.log10(model.b)), float(f"{model.b**0.5:.1g}")
@@ -83,7 +85,7 @@ class FieldExplorer(Explorer):
         super().__init__(
             f"The mixed-state field · {self._source.scene.title}",
             {
-                "sample": Picture("A sample of the field"),
+                "sample": Picture("A sample of the field, magnified"),
                 "clip": clip,
                 "histogram": Picture("Share of the sample by speed"),
             },
@@ -142,7 +144,7 @@ class FieldExplorer(Explorer):
             self._rng = np.random.default_rng(self._source.seed)
         if self._sweeps >= _SWEEPS:
             return False
-        shape = tuple(min(side, _SAMPLE_SIDE) for side in self._motion.shape)
+        shape = raster.resized(self._motion, _SAMPLE_SIDE, exact=True).shape
         self._sample = model.sample(shape, self._rng, sweeps=_SWEEPS_A_SLICE, start=self._sample)
         self._sweeps += _SWEEPS_A_SLICE
         return True

@@ -11,7 +11,7 @@ from mtlab.explore.controls import Player, Slider
 from mtlab.explore.source import Given, Loading, Source, call
 from mtlab.explore.views import Picture
 from mtlab.plot import motion_limit, motion_picture
-from mtlab.texture import Marginal, motion_maps, motion_settings
+from mtlab.texture import motion_maps, motion_settings
 
 _MEASURED_BY = ("window", "noise_floor", "dead_zone")
 
@@ -97,10 +97,11 @@ class MotionExplorer(Explorer):
         )
 
     def _histogram(self, speeds: np.ndarray) -> np.ndarray:
-        chart, fitted = MotionHistogram(speeds, self._limit, speeds.shape), Marginal.fit(speeds)
-        density = np.exp(-0.5 * ((chart.centres - fitted.mean) / fitted.sd) ** 2)
-        density *= (1 - fitted.p_zero) / (fitted.sd * np.sqrt(2 * np.pi))
-        chart.compare(density * np.diff(chart.edges), "Gaussian")
+        chart, moving = MotionHistogram(speeds, self._limit, speeds.shape), speeds[speeds != 0]
+        if moving.size and (sd := moving.std()) > 0:
+            density = np.exp(-0.5 * ((chart.centres - moving.mean()) / sd) ** 2)
+            density *= moving.size / speeds.size / (sd * np.sqrt(2 * np.pi))
+            chart.compare(density * np.diff(chart.edges), "Gaussian")
         return chart.pixels
 
 

@@ -146,6 +146,8 @@ def _from_memory(given: Any, options: dict[str, Any]) -> tuple[scenes.Scene, lis
     else:
         raise InputError(f"the source must be a picture or a clip, not of shape {pixels.shape}")
     start, count = options["first_frame"], options["n_frames"]
+    if start >= len(clip):
+        raise InputError(f"first_frame is {start}, but the source has only {len(clip)} frames")
     stop = len(clip) if count is None else start + count
     for _ in checked_frames(clip[start:stop], at_least=1):
         pass

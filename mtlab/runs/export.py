@@ -99,6 +99,7 @@ def _page(document: Any, name: str, exported: Mapping[str, Path]) -> str:
         if cell.cell_type == "markdown":
             cell.source = _LINK.sub(relink, cell.source)
         elif cell.cell_type == "code":
+            cell.metadata.setdefault("alt", "What the code above draws")
             cell.outputs = [out for out in cell.outputs if _WIDGET not in out.get("data", ())]
     title = re.match(r"# (.+)", document.cells[0].source)
     exporter = HTMLExporter(exclude_input_prompt=True, exclude_output_prompt=True)

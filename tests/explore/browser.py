@@ -13,7 +13,8 @@ import nbformat
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE = 240  # seconds: kernels compile on their first run, perhaps on a busy machine
-_OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+# Without a graphics card, Chromium's own painting is quicker than its emulation of one.
+_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 
 
 @contextmanager
@@ -64,7 +65,7 @@ def open_notebook(folder, cells, size=(1280, 800)):
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
     nbformat.write(notebook, folder / "try.ipynb")
     with lab_server(folder) as address, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS)
         page = browser.new_page(viewport={"width": size[0], "height": size[1]})
         page.set_default_timeout(PATIENCE * 1000)
         page.goto(re.sub(r"/lab.*\?", "/lab/tree/try.ipynb?", address))

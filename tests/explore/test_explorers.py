@@ -1,0 +1,276 @@
+import asyncio
+import dataclasses
+import json
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+import mtlab
+from mtlab import InputError, explore, scenes
+from mtlab.explore.marks import Marks, Stroke
+
+SMALL = {"max_side": 120, "n_frames": 4}
+BALLOON = [(0.17, 0.3), (0.32, 0.2), (0.47, 0.3), (0.44, 0.55), (0.32, 0.76), (0.2, 0.55)]
+TWIN = [(0.86, 0.12), (0.94, 0.12), (0.94, 0.24), (0.86, 0.24)]
+H = ["h_horizontal", "h_vertical", "h_diagonal", "h_antidiagonal"]
+
+
+def essence(result):
+    for name in ("labels", "masks", "mask", "parameters"):
+        if hasattr(result, name):
+            return getattr(result, name)
+    return list(result.values()) if isinstance(result, dict) else result
+
+
+def assert_repeats(explorer, **names):
+    exec(explorer.code, names)
+    np.testing.assert_allclose(essence(names["result"]), essence(explorer.result), rtol=1e-12)
+    assert explorer.footer.code == explorer.code
+
+
+def count_calls(monkeypatch, module, name):
+    module, calls = sys.modules[f"mtlab.explore.{module}"], []
+    function = getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *a, **k: calls.append(k) or function(*a, **k))
+    return calls
+
+
+@pytest.mark.parametrize(
+    ("name", "loading", "change"),
+    [
+        ("motion", SMALL, {"window": np.int64(5), "dead_zone": np.float32(0.3)}),
+        ("field", SMALL, {"a": -1.234, "h_vertical": 0}),
+        ("segmentation", SMALL | {"seed": 3}, {"n_classes": 3, "method": "paper"}),
+        ("contour", {"max_side": 120}, {"terms": "competition"}),
+        ("tracking", SMALL | {"seed": 2}, {"noise": 90}),
+        ("partition", {}, {"coupling": 0.6}),
+        ("graph_cut", {}, {"smoothness": 1.2}),
+    ],
+)
+def test_a_setting_changes_result_and_picture_and_the_code_repeats_it(name, loading, change):
+    explorer = getattr(explore, name)(**loading)
+    result, picture = essence(explorer.result), explorer.picture()
+    assert_repeats(explorer)
+    explorer.set(**change)
+    assert not np.array_equal(essence(explorer.result), result)
+    assert explorer.picture().shape == picture.shape
+    assert not np.array_equal(explorer.picture(), picture)
+    assert_repeats(explorer)
+
+
+@pytest.mark.parametrize("name", ["motion", "field", "segmentation", "contour", "tracking"])
+@pytest.mark.parametrize("kind", ["16 bits", "floats", "list", "scene"])
+def test_frames_in_memory(name, kind):
+    scene = scenes.load("object", **SMALL)
+    source = {
+        "16 bits": np.asarray(scene.frames)[..., 0].astype(np.uint16) + 1000,
+        "floats": mtlab.Clip(scene.frames / 255, [0, 1, 3, 4]),
+        "list": list(np.asarray(scene.frames)),
+        "scene": scene,
+    }[kind]
+    mask = {"mask": scene.mask} if name in ("contour", "tracking") else {}
+    assert_repeats(getattr(explore, name)(source, **mask), source=source)
+
+
+def test_a_file_name_stays_text_and_the_code_needs_nothing_else(tmp_path):
+    path = tmp_path / "it's <b>é $(x) `y` #1.npy"
+    np.save(path, scenes.load("object", **SMALL).frames)
+    explorer = explore.contour(path, mask=[25, 25, 25, 25], max_side=80)
+    explorer.pictures["contour"].stroke(BALLOON)
+    script = explorer.code + "print(result.mask.sum())"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout.strip() == str(explorer.result.mask.sum()), done.stderr
+    assert str(path) in shlex.split(explore.segmentation(path).command)
+
+
+def test_the_command_makes_the_figure_of_the_same_result(tmp_path):
+    explorer = explore.segmentation("trees", seed=1, n_frames=5, max_side=None, dead_zone=0.11)
+    explorer.set(smoothness=1.7, block_size=17, method="paper")
+    subprocess.run([sys.executable, "-m", *shlex.split(explorer.command)], cwd=tmp_path, check=True)
+    scene = scenes.load("trees", seed=1)
+    scores = json.loads((tmp_path / "figures/trees.json").read_text())["paper"]
+    assert scores["ari"] == pytest.approx(scene.score(explorer.result.labels)["ari"], abs=1e-4)
+
+
+def test_only_what_depends_on_a_control_is_computed_again(monkeypatch):
+    explorer = explore.contour(max_side=120)
+    matches = count_calls(monkeypatch, "contour_explorer", "match_region")
+    density = explorer.pictures["model"].pixels
+    explorer.set(round=1, shape="box")
+    assert not matches and explorer.pictures["model"].pixels is density
+    explorer.set(smoothness=2)
+    explorer.set(smoothness=1)
+    assert len(matches) == 1
+
+    explorer = explore.segmentation(**SMALL)
+    cuts = count_calls(monkeypatch, "segmentation_explorer", "segment_textures")
+    pictures = set()
+    for stage in ("start", "fit", "cut"):
+        explorer.set(stage=stage)
+        pictures.add(explorer.pictures["labels"].image)
+    assert not cuts and len(pictures) == 3
+
+
+def test_in_a_kernel_a_drag_tracks_only_its_last_value(monkeypatch):
+    explorer = explore.tracking(**SMALL)
+    tracks = count_calls(monkeypatch, "tracking_explorer", "iter_tracking")
+
+    async def drag():
+        for smoothness in (2, 3, 4):
+            explorer.controls["smoothness"].value = smoothness
+        while explorer.footer.status.startswith("Tracking:"):
+            await asyncio.sleep(0.01)
+
+    asyncio.run(asyncio.wait_for(drag(), 120))
+    assert [options["smoothness"] for options in tracks] == [4]
+    assert_repeats(explorer)
+
+
+def test_an_error_is_shown_and_raised_and_the_picture_stays():
+    explorer = explore.motion(**SMALL)
+    picture = explorer.picture()
+    with pytest.raises(InputError, match="odd"):
+        explorer.controls["window"].value = 4
+    assert "odd" in explorer.footer.error
+    assert np.array_equal(explorer.picture(), picture)
+    with pytest.raises(InputError, match="odd"):
+        _ = explorer.result
+    explorer.set(window=5)
+    assert explorer.footer.error == ""
+
+
+def test_a_buttons_error_reaches_the_caller():
+    explorer = explore.field(**SMALL)
+    explorer.pictures["clip"].stroke([(-1, -1), (2, -1), (2, 2), (-1, 2)], "remove")
+    with pytest.raises(InputError, match="empty"):
+        explorer.children[2].children[-1].click()
+    assert "empty" in explorer.footer.error
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: explore.motion("fountian"), "did you mean 'fountain'"),
+        (lambda: explore.motion(n_frame=3), "did you mean 'n_frames'"),
+        (lambda: explore.motion("butterfly"), "one frame"),
+        (lambda: explore.tracking("butterfly"), "one frame"),
+        (lambda: explore.motion(np.full((3, 8, 9), np.nan)), "NaN"),
+        (lambda: explore.motion(np.zeros((3, 8, 9)), first_frame=5), "first_frame"),
+        (lambda: explore.motion(iter(np.zeros((3, 8, 9)))), "stream"),
+        (lambda: explore.motion(**SMALL).set(frame=3), "from 0 to 2"),
+        (lambda: explore.motion(**SMALL).set(windw=3), "did you mean 'window'"),
+        (lambda: explore.contour(terms="combine"), "did you mean 'combined'"),
+        (lambda: explore.contour(mask=np.ones((5, 6))), "6 × 5"),
+        (lambda: explore.tracking(smoothness=-1, **SMALL), "smoothness"),
+        (lambda: explore.field(**SMALL).set(b=1, h_vertical=2), "proper"),
+        (lambda: explore.graph_cut(np.ones((5, 5))), "16 cells"),
+        (lambda: explore.decode_mask((2, 3), "eNpjYGRk"), "damaged"),
+    ],
+)
+def test_bad_input_gets_one_line(make, cause):
+    with pytest.raises(InputError, match=cause):
+        make()
+
+
+@pytest.mark.parametrize("name", ["motion", "field", "segmentation"])
+def test_a_clip_in_which_nothing_moves(name):
+    source = np.zeros((3, 30, 41), np.uint8)
+    assert_repeats(getattr(explore, name)(source), source=source)
+
+
+@pytest.fixture(scope="module")
+def field():
+    return explore.field(**SMALL)
+
+
+@given(st.sampled_from(["b", *H]), st.floats(0, 1))
+def test_no_drag_makes_the_field_improper(field, name, share):
+    slider = field.controls[name]
+    slider.value = slider.low + share * (slider.high - slider.low)
+    assert sum(abs(field.settings[each]) for each in H) < field.settings["b"]
+    assert field.footer.error == ""
+
+
+def test_the_field_is_fitted_to_the_drawn_region():
+    explorer = explore.field(**SMALL)
+    explorer.pictures["clip"].tool = "box"
+    explorer.pictures["clip"].stroke([(0, 0), (0.251, 1)])
+    explorer.fit()
+    motion = mtlab.motion_maps(scenes.load("ocean-steam", **SMALL).frames)[0]
+    region = scenes.box_mask(motion.shape, (0, 0, 31, 90))
+    assert explorer.result == mtlab.MixedStateModel.fit(motion, region)
+
+
+def test_scribbles_fix_classes_and_can_be_undone():
+    explorer = explore.segmentation(**SMALL)
+    before = explorer.result
+    for brush, x in (("orange", 0.1), ("sky", 0.5)):
+        explorer.set(brush=brush)
+        explorer.pictures["labels"].stroke([(x, 0.2), (x, 0.6)])
+    assert explorer.result.labels[36, [12, 60]].tolist() == [0, 1]
+    assert explorer.command is None
+    assert_repeats(explorer)
+    undo = explorer.children[3].children[-2]
+    undo.click()
+    undo.click()
+    assert explorer.result is before
+
+
+def test_a_picture_without_a_mask_asks_for_the_model_and_then_the_start():
+    scene = scenes.load("object", n_frames=1)
+    explorer = explore.contour(scene.frames[0])
+    for wanted in ("model", "start"):
+        assert explorer.footer.status.startswith(f"Draw the {wanted}")
+        with pytest.raises(InputError, match=wanted):
+            _ = explorer.result
+        explorer.pictures["contour"].stroke([(0.2, 0.35), (0.44, 0.35), (0.32, 0.7)])
+    assert mtlab.iou(explorer.result.mask, scene.mask) > 0.7
+    assert_repeats(explorer, source=scene.frames[0])
+
+
+def test_a_correction_holds_on_its_frame_and_the_track_goes_on_from_it():
+    scene = dataclasses.replace(scenes.load("object", n_frames=4, max_side=200), mask=None)
+    explorer = explore.tracking(scene)
+    assert explorer.footer.status.startswith("Draw the object")
+    explorer.pictures["frame"].stroke(BALLOON)
+    before = explorer.result.masks
+    explorer.set(frame=2)
+    explorer.pictures["frame"].stroke(TWIN, "add")
+    twin, after = Stroke("outline", np.array(TWIN), "").covers((150, 200)), explorer.result.masks
+    assert np.array_equal(after[:2], before[:2])
+    assert np.array_equal(after[2], before[2] | twin)
+    assert after[3][twin].any() and not before[3][twin].any()
+    assert_repeats(explorer, source=scene)
+
+
+def test_the_shortcut_is_exact_for_independent_sites_only():
+    explorer = explore.partition(a=-1, coupling=0)
+    independent = np.log1p(np.exp(-1) * np.sqrt(np.pi))
+    assert explorer.result == pytest.approx({"true": independent, "printed": independent})
+    explorer.set(coupling=0.5)
+    assert explorer.result["printed"] > 1.3 * explorer.result["true"]
+
+
+def test_a_click_turns_a_cell_round_and_leaves_the_callers_array_alone():
+    gain = np.array([[1.0, -1, -1], [1, 1, -1]])
+    explorer = explore.graph_cut(gain)
+    explorer.pictures["grid"].stroke([(0.9, 0.2)])
+    assert explorer.result.tolist() == [[True, False, True], [True, True, False]]
+    assert gain[0, 2] == -1
+
+
+@given(arrays(np.uint8, st.tuples(st.integers(1, 9), st.integers(1, 9))))
+def test_a_mask_comes_back_from_its_text(mask):
+    assert np.array_equal(eval(Marks.of(mask).code), mask)
+
+
+def test_a_stray_click_keeps_the_region():
+    region = np.eye(20, 30, dtype=bool)
+    click = Stroke("outline", np.array([[0.5, 0.1]]), "plain")
+    assert np.array_equal(click.applied_to(region), region)
