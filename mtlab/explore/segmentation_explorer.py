@@ -131,8 +131,7 @@ class SegmentationExplorer(Explorer):
 
     def _run(self, scribbles: Marks | None, **options: Any) -> Segmentation:
         marked = None if scribbles is None else scribbles.mask
-        frames, seed = self._source.scene.frames, self._source.seed
-        return segment_textures(frames, **options, scribbles=marked, rng=seed)
+        return segment_textures(self._source.scene.frames, **options, scribbles=marked)
 
     def _result(self) -> Segmentation:
         return self._segment(self._scribbles[-1], **self._options())
@@ -142,7 +141,7 @@ class SegmentationExplorer(Explorer):
         if scribbles := self._scribbles[-1]:
             lines.append(f"scribbles = {scribbles.code}")
             given.append("scribbles=scribbles")
-        run = call("mtlab.segment_textures", *given, **self._options(), rng=self._source.seed)
+        run = call("mtlab.segment_textures", *given, **self._options())
         return [*lines, f"result = {run}"]
 
     def _adjust(self, moved: str | None) -> None:

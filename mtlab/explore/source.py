@@ -84,7 +84,7 @@ class Source:
 
     @property
     def seed(self) -> int:
-        """The seed of the scene, which the solvers get too."""
+        """The seed of the scene, which added noise and samples use too."""
         return self.options["seed"]
 
     def shown(self, frame: np.ndarray, side: int = raster.SIDE) -> np.ndarray:
