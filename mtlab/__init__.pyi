@@ -2,6 +2,9 @@ from . import explore as explore
 from . import scenes as scenes
 from .contour.matching import match_region as match_region
 from .contour.model import RegionModel as RegionModel
+from .contour.starts import mask_from_box as mask_from_box
+from .contour.starts import mask_from_motion as mask_from_motion
+from .contour.starts import mask_from_scribbles as mask_from_scribbles
 from .contour.tracking import iter_tracking as iter_tracking
 from .contour.tracking import track_object as track_object
 from .io.clips import iter_frames as iter_frames
@@ -20,4 +23,8 @@ from .numerics.metrics import iou as iou
 from .runs.sweeps import sweep as sweep
 from .texture.model import MixedStateModel as MixedStateModel
 from .texture.motion import motion_maps as motion_maps
+from .texture.recognition import TextureLibrary as TextureLibrary
+from .texture.recognition import TextureModel as TextureModel
 from .texture.segment import segment_textures as segment_textures
+from .texture.tracking import iter_textures as iter_textures
+from .texture.tracking import track_textures as track_textures

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 from mtlab.cli.common import one_line
 
-COMMANDS = ("segment", "track", "figures", "lab", "export")
+COMMANDS = ("segment", "track", "figures", "repeat", "sweep", "lab", "export")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -61,6 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
+            warnings.filterwarnings("ignore", "Image size")  # Pillow's; mtlab's limit is lower
             return arguments.run(arguments)
     except InputError as error:
         return _fail(str(error), 2)

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from contextlib import closing
 from typing import Any
 
 
@@ -30,6 +31,17 @@ def run_job(kind: Any, arguments: argparse.Namespace, inputs: dict[str, str | No
         _, summary = job.run({"clip": arguments.clip, **paths}, arguments.output)
     print(one_line(f"{summary}; results are in {arguments.output}"))
     return 0
+
+
+def report_verdicts(verdicts: Any) -> int:
+    """Print whether each repeated result matches. The exit code is 1 if any does not."""
+    code = 0
+    with closing(verdicts):
+        for verdict in verdicts:
+            word = "matches" if verdict.matches else "differs"
+            print(one_line(f"{verdict.name} {word}: {verdict.detail}"), flush=True)
+            code |= not verdict.matches
+    return code
 
 
 def compile_notice() -> Any:

@@ -7,7 +7,7 @@ term-comparison. Each is written as NAME.png and NAME.pdf, with its scores in NA
 import argparse
 import sys
 
-from mtlab.cli.common import one_line, parse_value
+from mtlab.cli.common import one_line, parse_value, report_verdicts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,16 +24,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="set a notebook parameter, such as: -p source my-clip.mp4",
     )
     add("--notebooks", action="store_true", help="also keep each notebook, with its outputs")
+    add(
+        "--check",
+        action="store_true",
+        help="write nothing; say whether DIR's figures come out again",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     from contextlib import closing
 
     from mtlab.io.files import local_path
+    from mtlab.numerics.checks import InputError
     from mtlab.runs.figures import make_figures, plan_figures, settable_parameters
     from mtlab.runs.notebook import plain
+    from mtlab.runs.repeat import check_figures
 
     folder = local_path(arguments.output)
+    if arguments.check:
+        if arguments.parameter or arguments.notebooks:
+            raise InputError("--check repeats the recorded runs; leave out -p and --notebooks")
+        return report_verdicts(check_figures(folder, arguments.names))
     defaults = {
         k: v for own in settable_parameters(arguments.names).values() for k, v in own.items()
     }

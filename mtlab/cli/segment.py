@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--window", type=int, metavar="N", help="the side of the motion window (default: 3)")
     add("--noise-floor", type=float, metavar="X", help="the weakest gradient that counts")
     add("--dead-zone", type=float, metavar="X", help="the speed below which a pixel is still")
-    add("--seed", type=int, metavar="N", help="the random seed (default: 0)")
+    add("--reduction", type=int, metavar="N", help="the factor by which frames are shrunk")
 
 
 def run(arguments: argparse.Namespace) -> int:

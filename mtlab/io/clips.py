@@ -106,19 +106,20 @@ def read_image(path: PathLike, frame: int = 0) -> np.ndarray:
     return np.asarray(read_video(path, check_whole(frame, "start"), frame + 1))[0]
 
 
-def count_frames(path: PathLike) -> int:
+def count_frames(path: PathLike, start: int = 0, stop: int | None = None) -> int:
     """Count a clip's frames without decoding them, and without trusting a video's header.
 
     Parameters
     ----------
-    path : str or Path
+    path, start, stop
+        As for `read_video`.
 
     Returns
     -------
     int
         For a video, its packets of picture data; a few codecs store a frame in two.
     """
-    return _open(path, 0, None)[1].count(None)
+    return max(_open(path, start, stop)[1].count(stop) - start, 0)
 
 
 def _open(path: PathLike, start: int, stop: int | None) -> tuple[Path, Source]:

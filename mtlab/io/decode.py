@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -46,13 +46,15 @@ class VideoFile:
     def _frames(self, start: int, stop: int | None) -> Frames:
         # Seeking lands on key frames and trusts the index; decoding from the start is exact.
         with self._stream(stop) as stream:
-            decoded = self._decoded(stream)
-            if (first := next(decoded, None)) is None:
-                return
-            to_array = _converter(first)
-            frames = _deinterlaced(timed(chain([first], decoded), stream))
-            for frame, time in islice(frames, start, stop):
-                yield Frame(to_array(frame), time)
+            decoded, count = _IntactFrames(stream, str(self.path)), 0
+            frames = _deinterlaced(timed(decoded, stream))
+            for count, (frame, time) in enumerate(islice(frames, stop), 1):
+                if count == 1:
+                    to_array = _converter(frame, decoded.orientation)
+                if count > start:
+                    yield Frame(to_array(frame), time)
+        if count != stop and (decoded.damaged or self._cut_short):
+            raise InputError(f"{self.path} is damaged or cut short (truncated) at frame {count}")
 
     @contextmanager
     def _stream(self, stop: int | None) -> Iterator[Any]:
@@ -77,34 +79,43 @@ class VideoFile:
                     raise InputError(f"{self.path} holds no video that FFmpeg can decode")
                 if stream.codec_context.name in _TEXT_CODECS:
                     raise InputError(f"{self.path} is text, not a video")
+                if not stream.width and not self._cut_short:  # the decoder would not say
+                    limit = f"the limit of {MAX_FRAME_PIXELS:,} pixels a frame"
+                    raise InputError(f"{self.path} is damaged, or above {limit}")
                 check_frame_size(stream.height, stream.width, str(self.path))
                 stream.codec_context.options = dict(_DECODER_LIMIT)
                 stream.thread_type = "AUTO"
                 yield stream
 
-    def _decoded(self, stream: Any) -> Iterator[Any]:
-        count = 0
+
+class _IntactFrames:
+    """A stream's decoded frames up to the first that is damaged."""
+
+    def __init__(self, stream: Any, name: str) -> None:
+        self._stream, self._name = stream, name
+        self.damaged, self.orientation = False, 0
+
+    def __iter__(self) -> Iterator[Any]:
         with suppress(av.InvalidDataError):
-            for frame in stream.container.decode(stream):
-                if frame.is_corrupt:  # the decoder has filled the gaps from other frames
+            for frame in self._stream.container.decode(self._stream):
+                if frame.is_corrupt:  # the decoder has filled its gaps from other frames
                     break
-                check_frame_size(frame.height, frame.width, str(self.path))
+                check_frame_size(frame.height, frame.width, self._name)
+                self.orientation = self.orientation or _orientation(frame)
                 yield frame
-                count += 1
             else:
-                if not self._cut_short:
-                    return
-        raise InputError(f"{self.path} is damaged or cut short (truncated) at frame {count}")
+                return
+        self.damaged = True
 
 
-def _converter(first: Any) -> Callable[[Any], np.ndarray]:
+def _converter(first: Any, orientation: int) -> Callable[[Any], np.ndarray]:
     """The function that turns frames like ``first`` into upright grey or RGB arrays."""
     layout = first.format
     bits = max(component.bits for component in layout.components)
     grey = sum(not part.is_alpha for part in layout.components) == 1 and not layout.has_palette
     target = (("rgb24", "rgb48le"), ("gray", "gray16le"))[grey][bits > 8]
     colour_range = "JPEG" if grey or _is_outside_video_range(first, bits) else None
-    orientation, reformatter = _orientation(first), VideoReformatter()
+    reformatter = VideoReformatter()
 
     def to_array(frame: Any) -> np.ndarray:
         converted = reformatter.reformat(

@@ -10,6 +10,7 @@ from mtlab.numerics.checks import InputError
 # Distances between colours are the largest difference of a channel, of 255.
 _SAME = 12  # JPEG moves the inside of a painted area by less
 _APART = 40  # blurred colours that are closer cannot be told apart
+_BLACK, _WHITE = bytes([0] * 3), bytes([255] * 3)
 _REACH = 9  # pixels across which an edge is smeared
 
 
@@ -53,9 +54,9 @@ def _indices_are_labels(indices: np.ndarray, palette: np.ndarray) -> bool:
     blank = hidden if hidden.any() else colours.max(axis=1) == 0
     if not blank.any():
         blank = (colours.min(axis=1) == 255) & (used == np.bincount(indices.ravel()).argmax())
-    is_grey_ramp = (colours == used[:, None]).all()
+    is_grey = (colours == used[:, None]).all() or {*map(bytes, colours)} <= {_BLACK, _WHITE}
     in_order = not blank.any() or (used[0] == 0 and blank[0])
-    return bool(in_order and not is_grey_ramp and not _is_blurred(indices))
+    return bool(in_order and not is_grey and not _is_blurred(indices))
 
 
 def _opaque(values: np.ndarray) -> np.ndarray | None:
@@ -79,8 +80,7 @@ def _grey_labels(grey: np.ndarray, lossy: bool, name: str) -> np.ndarray:
     values = np.unique(grey)
     if lossy and 0 < values[-1] < _APART:
         raise InputError(f"{name} is too faint to survive JPEG; save the mask as PNG")
-    # Labels that count 0, 1, 2, ... may be as small and as many as they like.
-    if lossy or (values % 1).any() or (values[-1] > 127 and _is_blurred(grey)):
+    if lossy or (values % 1).any() or (_is_blurred(grey) and _is_painted(grey)):
         if (found := _main_paints(_eight_bits(grey)[..., None], None)) is None:
             raise _not_a_mask(name)
         paints, index = found
@@ -90,6 +90,17 @@ def _grey_labels(grey: np.ndarray, lossy: bool, name: str) -> np.ndarray:
     if len(values) <= 2 and values[-1] in (255, 65535):
         return (grey == values[-1]).astype(np.uint8)
     return grey
+
+
+def _is_painted(grey: np.ndarray) -> bool:
+    """Whether many grey values are shades, and not the numbers of many small objects."""
+    top = grey.max()
+    if top < 64 or grey.size < 400:
+        return False
+    bright = grey[grey > top / 2]
+    one_paint = np.mean(np.abs(bright - np.median(bright)) <= _SAME) > 0.6
+    photograph = np.mean(grey[:, 1:] == grey[:, :-1]) < 0.5
+    return bool(top in (255, 65535) or one_paint or photograph)
 
 
 def _exact_paints(colours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,17 +129,16 @@ def _main_paints(
     pixels = colours.astype(np.int16)
     flat = ndimage.morphological_gradient(pixels, (3, 3, 1)).max(axis=2) <= _APART
     paints = _peaks(pixels[flat])
-    if len(paints) == 1:  # strokes too thin to be flat
-        distance = _distance(pixels, paints[0])
-        if distance.max() > 2 * _APART:
-            paints.append(pixels.reshape(-1, pixels.shape[2])[distance.argmax()])
+    areas = len(paints)
+    if areas == 1:
+        paints += _strokes(pixels[~flat], paints[0])
     best, index = np.full(flat.shape, np.inf), np.zeros(flat.shape, int)
     explained = np.zeros(flat.shape, bool)
     for place, paint in enumerate(paints):
         cost = np.linalg.norm(pixels - paint, axis=2)
         same = _distance(pixels, paint) <= _SAME
         explained |= same
-        if len(paints) > 2:  # a blend of two paints may look like a third that lies elsewhere
+        if areas > 2:  # a blend of two paints may look like a third that lies elsewhere
             cost += 3 * _APART * ~ndimage.maximum_filter(same & flat, _REACH)
         index[cost < best] = place
         best = np.minimum(best, cost)
@@ -146,12 +156,27 @@ def _peaks(pixels: np.ndarray) -> list[np.ndarray]:
     peaks, left = [], counts.copy()
     while left.any():
         colour = colours[left.argmax()]
+        near = left * (_distance(colours, colour) <= 2 * _SAME)
+        colour = np.rint(np.average(colours, axis=0, weights=near)).astype(int)
+        left[near > 0] = 0
         distance = _distance(colours, colour)
         crowd = counts[distance <= _SAME].sum()
-        if crowd >= 9 and crowd > 0.6 * counts[distance <= _APART].sum():  # not part of a ramp
+        if crowd >= 9 and crowd > 0.45 * counts[distance <= _APART].sum():  # not part of a ramp
             peaks.append(colour)
         left[distance <= _APART] = 0
     return peaks
+
+
+def _strokes(pixels: np.ndarray, ground: np.ndarray) -> list[np.ndarray]:
+    """The colours of lines too thin to be flat: the purest, of which the rest are blends."""
+    paints = []
+    offsets = (pixels - ground).astype(float)
+    while len(offsets := offsets[np.abs(offsets).max(axis=1) > 2 * _APART]):
+        lengths = np.linalg.norm(offsets, axis=1)
+        purest = offsets[lengths.argmax()]
+        paints.append(ground + purest.astype(int))
+        offsets = offsets[offsets @ purest < 0.9 * lengths * lengths.max()]
+    return paints
 
 
 def _distance(colours: np.ndarray, colour: np.ndarray) -> np.ndarray:

@@ -57,7 +57,8 @@ def read_mask(path: PathLike) -> np.ndarray:
         picture = Picture(array[..., 0] if array.shape[2:] == (1,) else array)
     else:
         picture = read_picture(file)
-    labels = labels_of(picture, str(file))
+    is_own = picture.palette is not None and picture.palette[:, :3].tobytes() == _PALETTE
+    labels = picture.pixels if is_own else labels_of(picture, str(file))
     return np.array(labels, np.min_scalar_type(int(labels.max())), order="C")
 
 

@@ -81,9 +81,12 @@ def is_colour(path: Path) -> bool:
 
 
 def is_animation(path: Path) -> bool:
-    """Whether a GIF, PNG or WebP file holds more than one picture."""
+    """Whether a GIF or PNG file holds more than one picture."""
     with reading(path, "a picture"), _open(path) as image:
-        return image.format != "MPO" and getattr(image, "is_animated", False)
+        animated = image.format != "MPO" and getattr(image, "is_animated", False)
+        if animated and image.format not in ("GIF", "PNG"):
+            raise InputError(f"{path} is an animated {image.format} file; save it as a video")
+        return animated
 
 
 def _open(path: Path) -> Image.Image:

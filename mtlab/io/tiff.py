@@ -1,7 +1,6 @@
 """TIFF pictures and stacks."""
 
 import logging
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -42,9 +41,10 @@ class TiffStack:
     def _frame_keys(self, tiff: Any) -> list[tuple[int, int | None]]:
         """Each frame's page, and its place in the page if one page stands for all frames."""
         tiff.filehandle.seek(tiff.pages.next_page_offset)
-        if struct.unpack(tiff.tiff.offsetformat, tiff.filehandle.read(tiff.tiff.offsetsize))[0]:
+        leads_on = any(tiff.filehandle.read(tiff.tiff.offsetsize))
+        series, promised = tiff.series[0], (tiff.imagej_metadata or {}).get("images", 0)
+        if leads_on or (promised > len(tiff.pages) == 1 and series.axes in ("YX", "YXS")):
             raise InputError(f"{self.path} is cut short: pages are missing at its end")
-        series = tiff.series[0]
         if sum(axis not in "YXS" for axis in series.axes) > 1:
             raise InputError(
                 f"{self.path} has axes {series.axes} of sizes {series.shape}; "

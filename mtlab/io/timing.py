@@ -8,7 +8,8 @@ from typing import Any
 
 import av
 
-_LONGEST_B_RUN = 16
+_LONGEST_B_RUN = 8
+_MILLISECOND = Fraction(1, 1000)
 
 
 def timed(frames: Iterable[Any], stream: Any) -> Iterator[tuple[Any, float]]:
@@ -17,8 +18,8 @@ def timed(frames: Iterable[Any], stream: Any) -> Iterator[tuple[Any, float]]:
     period = 1 / Fraction(stream.guessed_rate or stream.average_rate or 25)
     tick = Fraction(stream.time_base or period)
     has_stamps = not container.flags & av.format.Flags.no_timestamps.value
-    # AVI stamps B-frames in the order of decoding.
-    shuffled = container.name == "avi" and stream.codec_context.has_b_frames
+    # AVI files, and what was copied out of them, stamp B-frames in the order of decoding.
+    shuffled = stream.codec_context.has_b_frames
     origin, last = None, -period
     for frame, stamp in _sorted_stamps(frames, _LONGEST_B_RUN if shuffled else 0):
         time = last + period
@@ -28,7 +29,7 @@ def timed(frames: Iterable[Any], stream: Any) -> Iterator[tuple[Any, float]]:
             time = stamp * tick - origin
             # Matroska counts milliseconds and GIF hundredths: rounding is not an uneven gap.
             even = round(time / period) * period
-            if abs(time - even) < tick < period / 2 and even > last:
+            if abs(time - even) < max(tick, _MILLISECOND) < period / 2 and even > last:
                 time = even
         yield frame, float(time)
         last = time

@@ -107,6 +107,6 @@ def _publish(
     output: OutputFolder, name: str, drafts: Path, parameters: Record, inputs: Record
 ) -> None:
     result = pixel_hash([read_image(drafts / f"{name}.png")])
-    run = describe_run(parameters, inputs, parameters.get("seed"), result, file_hashes(drafts))
+    run = describe_run(parameters, inputs, result, file_hashes(drafts))
     figures = (output.earlier_record() or {}).get("figures", {}) | {name: run}
     output.publish(drafts, new_record("figures", {"figures": dict(sorted(figures.items()))}))

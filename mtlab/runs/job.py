@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from mtlab.io import iter_frames
+import numpy as np
+
+from mtlab.io import iter_frames, read_mask
 from mtlab.io.files import PathLike, drafts_in, existing_path, local_path
-from mtlab.numerics.checks import check_choice
+from mtlab.numerics.checks import InputError, check_choice, check_mask
 from mtlab.numerics.clip import Frame
 from mtlab.runs.output import OutputFolder, file_hashes
 from mtlab.runs.record import Record, describe_inputs, describe_run, new_record
@@ -44,6 +46,8 @@ class Job(ABC):
 
     def run(self, inputs: Mapping[str, PathLike], folder: PathLike) -> tuple[Record, str]:
         """Work on ``inputs``, files by their role, and return the record and a summary."""
+        if "clip" not in inputs:
+            raise InputError("the run has no input called 'clip'")
         paths = {role: existing_path(path) for role, path in inputs.items()}
         output = OutputFolder(local_path(folder), self.command, self.writes)
         output.replaceable(paths.values())  # refuse now, not after the work
@@ -51,9 +55,7 @@ class Job(ABC):
         with drafts_in(output.path) as drafts:
             outcome = self.work(paths, drafts)
             parameters = dataclasses.asdict(self)
-            run = describe_run(
-                parameters, described, parameters.get("seed"), outcome.result, file_hashes(drafts)
-            )
+            run = describe_run(parameters, described, outcome.result, file_hashes(drafts))
             record = new_record(self.command, run)
             output.publish(drafts, record)
         return record, outcome.summary
@@ -65,3 +67,9 @@ class Job(ABC):
     @abstractmethod
     def work(self, inputs: dict[str, Path], drafts: Path) -> Outcome:
         """Write the results into the empty folder ``drafts``."""
+
+
+def read_marks(inputs: Mapping[str, Path], shape: tuple[int, ...]) -> dict[str, np.ndarray]:
+    """The inputs other than the clip, as labels of the size of its frames."""
+    files = {role: file for role, file in inputs.items() if role != "clip"}
+    return {role: check_mask(read_mask(file), shape, str(file)) for role, file in files.items()}

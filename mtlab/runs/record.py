@@ -32,13 +32,11 @@ def new_record(command: str, content: Record) -> Record:
     return {"format": FORMAT, "version": VERSION, "command": command, **content}
 
 
-def describe_run(
-    parameters: Record, inputs: Record, seed: int | None, result: str, files: dict[str, str]
-) -> Record:
+def describe_run(parameters: Record, inputs: Record, result: str, files: dict[str, str]) -> Record:
     """One run: ``result`` is a hash of its pixels, and ``files`` has the hash of each file."""
     return {
         "parameters": parameters,
-        "seed": seed,
+        "seed": parameters.get("seed"),
         "inputs": inputs,
         "packages": package_versions(),
         "result": result,

@@ -9,14 +9,23 @@ import numpy as np
 from PIL import Image
 
 import mtlab
-from mtlab.io import read_image, read_mask, save_model
+from mtlab.io import read_image, save_model
 from mtlab.io.masks import save_labels
-from mtlab.numerics.checks import check_mask, check_whole
 from mtlab.numerics.clip import Frame
 from mtlab.plot import overlay
-from mtlab.runs.job import Job, Outcome
+from mtlab.runs.job import Job, Outcome, read_marks
 from mtlab.runs.record import pixel_hash
 from mtlab.runs.sequence import write_sequence
+
+_PASSED_ON = (
+    "method",
+    "smoothness",
+    "block_size",
+    "window",
+    "noise_floor",
+    "dead_zone",
+    "reduction",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,18 +41,13 @@ class SegmentJob(Job):
     window: int = 3
     noise_floor: float | None = None
     dead_zone: float | None = None
-    seed: int = 0
+    reduction: int | None = None
 
     def work(self, inputs: dict[str, Path], drafts: Path) -> Outcome:
         first = read_image(inputs["clip"], self.start)
-        options: dict[str, Any] = {
-            role: check_mask(read_mask(inputs[role]), first.shape, str(inputs[role]))
-            for role in ("scribbles", "mask")
-            if role in inputs
-        }
-        for name in ("method", "smoothness", "block_size", "window", "noise_floor", "dead_zone"):
-            options[name] = getattr(self, name)
-        options |= {"n_classes": self.classes, "rng": check_whole(self.seed, "seed")}
+        marks = read_marks(inputs, first.shape)
+        options: dict[str, Any] = {role: marks.get(role) for role in ("scribbles", "mask")}
+        options |= {name: getattr(self, name) for name in _PASSED_ON} | {"n_classes": self.classes}
         frames = self.frames(inputs["clip"])
         if self.moving:
             return self._follow(frames, options, drafts)
@@ -61,7 +65,7 @@ class SegmentJob(Job):
         def solve(stream: Iterator[Frame]) -> Iterator[np.ndarray]:
             return (step.labels for step in mtlab.iter_textures(stream, **options))
 
-        result, count = write_sequence(frames, solve, overlay, drafts / "labels", self.start)
+        result, count = write_sequence(frames, solve, drafts / "labels", self.start)
         return Outcome(result, f"{count} frames labelled")
 
 

@@ -10,15 +10,14 @@ from mtlab.io.encode import VideoWriter
 from mtlab.io.masks import frame_name, save_labels
 from mtlab.io.overlap import in_background
 from mtlab.numerics.clip import Frame
-from mtlab.plot import as_rgb
+from mtlab.plot import as_rgb, overlay
 from mtlab.runs.record import pixel_hash
 
 Solver = Callable[[Iterator[Frame]], Iterable[np.ndarray]]
-Painter = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def write_sequence(
-    frames: Iterable[Frame], solve: Solver, paint: Painter, folder: Path, start: int
+    frames: Iterable[Frame], solve: Solver, folder: Path, start: int
 ) -> tuple[str, int]:
     """Stream frames through ``solve`` into ``folder``, and into overlay.mp4 beside it.
 
@@ -39,7 +38,7 @@ def write_sequence(
             low, high = levels or (np.inf, -np.inf)
             levels = min(low, float(frame.min())), max(high, float(frame.max()))
         save_labels(folder / frame_name(index), labels)
-        video.add(paint(as_rgb(frame, levels), labels), frame.time)
+        video.add(overlay(as_rgb(frame, levels), labels), frame.time)
 
     def written(write_later: Callable[..., None]) -> Iterator[np.ndarray]:
         nonlocal count

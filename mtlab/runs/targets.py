@@ -1,0 +1,129 @@
+"""What a sweep can run: a function or a notebook."""
+
+import functools
+import importlib
+import inspect
+import json
+import runpy
+import sys
+import tempfile
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from mtlab.io.files import PathLike, existing_path, read_json, reading
+from mtlab.numerics.checks import InputError, check_choice
+from mtlab.runs.figures import FIGURES, figure_notebook
+from mtlab.runs.notebook import NotebookRunner, declared_parameters, plain
+
+Scores = dict[str, Any]
+Results = tuple[Scores, dict[str, bytes]]
+
+
+class FunctionTarget:
+    """A function that takes a clip, if the sweep has clips, and the parameters as keywords."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = self.identity = function
+
+    def check(self, names: Collection[str], has_clips: bool) -> None:
+        """Refuse parameters that the function does not take."""
+        signature = inspect.signature(self.function)
+        if all(p.kind != p.VAR_KEYWORD for p in signature.parameters.values()):
+            for name in names:
+                check_choice(name, signature.parameters, "parameter")
+        try:
+            signature.bind(*["clip"] * has_clips, **dict.fromkeys(names))
+        except TypeError as error:
+            raise InputError(f"the function does not fit the sweep: {error}") from error
+
+    def bind(self, clip: str | None, parameters: Mapping[str, Any]) -> Callable[[], Results]:
+        """One run, to be called in another process."""
+        clips = [] if clip is None else [clip]
+        return functools.partial(_call_function, self.function, clips, dict(parameters))
+
+
+class NotebookTarget:
+    """A notebook that takes a clip as ``source`` and writes scores as JSON to ``output_dir``."""
+
+    def __init__(self, path: Path) -> None:
+        self._declared = declared_parameters(path)
+        self._name, self._content = path.name, path.read_bytes()
+        cells = read_json(path)["cells"]
+        self.identity = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+
+    def check(self, names: Collection[str], has_clips: bool) -> None:
+        """Refuse parameters that the notebook does not declare."""
+        for needed in ["output_dir", *["source"] * has_clips]:
+            if needed not in self._declared:
+                raise InputError(f"{self._name} must set {needed} in its cell tagged 'parameters'")
+        for name in names:
+            if name == "output_dir" or (name == "source" and has_clips):
+                raise InputError(f"the sweep sets {name} itself; leave it out of the grid")
+            check_choice(name, self._declared, "parameter")
+
+    def bind(self, clip: str | None, parameters: Mapping[str, Any]) -> Callable[[], Results]:
+        """One run, to be called in another process, perhaps on another machine."""
+        values = {**parameters, **({} if clip is None else {"source": clip})}
+        return functools.partial(_call_notebook, self._name, self._content, values)
+
+
+def find_target(target: Callable[..., Any] | PathLike) -> FunctionTarget | NotebookTarget:
+    """The target for a function, a figure's name, a notebook, "file.py:name" or "module:name"."""
+    if callable(target):
+        return FunctionTarget(target)
+    text = str(target)
+    if text.lower().endswith(".ipynb"):
+        return NotebookTarget(existing_path(target))
+    place, _, name = text.rpartition(":")
+    if not place:
+        hint = "figure (or give a .ipynb file, or file.py:function)"
+        return NotebookTarget(figure_notebook(check_choice(text, FIGURES, hint)))
+    with reading(Path(place), "Python"):
+        if place.endswith(".py"):
+            sys.path.append(str(existing_path(place).resolve().parent))  # for its own imports
+            names = runpy.run_path(str(existing_path(place)), run_name="swept")
+        else:
+            module = importlib.import_module(place)
+            names = {key: getattr(module, key) if key == name else repr for key in dir(module)}
+    functions = [key for key, value in names.items() if callable(value)]
+    return FunctionTarget(names[check_choice(name, functions, f"function in {place}")])
+
+
+def _call_function(function: Callable[..., Any], clips: list[str], values: Scores) -> Results:
+    returned = function(*clips, **values)
+    scores = (
+        returned
+        if isinstance(returned, Mapping)
+        else {}
+        if returned is None
+        else {"score": returned}
+    )
+    return _columns(scores), {}
+
+
+def _call_notebook(name: str, content: bytes, values: Mapping[str, Any]) -> Results:
+    with tempfile.TemporaryDirectory(prefix="mtlab-") as temporary:
+        notebook, output = Path(temporary, name), Path(temporary, "output")
+        notebook.write_bytes(content)
+        output.mkdir()
+        NotebookRunner().run(notebook, {**values, "output_dir": output}, output / name)
+        scores = {
+            k: v for file in sorted(output.glob("*.json")) for k, v in read_json(file).items()
+        }
+        files = [file for file in output.rglob("*") if file.is_file()]
+        return _columns(scores), {f.relative_to(output).as_posix(): f.read_bytes() for f in files}
+
+
+def _columns(scores: Mapping[Any, Any], prefix: str = "") -> Scores:
+    """Scores as JSON keeps them, with nested names joined by dots."""
+    columns: Scores = {}
+    for name, value in scores.items():
+        if isinstance(value, Mapping):
+            columns |= _columns(value, f"{prefix}{name}.")
+            continue
+        try:
+            columns[f"{prefix}{name}"] = json.loads(json.dumps(plain(value)))
+        except TypeError as error:
+            raise InputError(f"scores are numbers or text, not {type(value).__name__}") from error
+    return columns

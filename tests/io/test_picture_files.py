@@ -1,0 +1,169 @@
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+from numpy.testing import assert_array_equal
+from PIL import Image, ImageOps
+
+from mtlab import InputError, iter_frames, read_image, read_video
+
+
+def folder_of(frames, names, folder="clip"):
+    Path(folder).mkdir(exist_ok=True)
+    for index, pixels in enumerate(frames):
+        name = names.format(index + 1) if isinstance(names, str) else names[index]
+        Image.fromarray(pixels).save(Path(folder, name))
+    return Path(folder)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "f{}.png",
+        "Fontaine d'été ({}).PNG",
+        "take2_{:04d}_left.BMP",
+        "{}.TIF",
+        "{}.pgm",
+        [f"{'Aé'[k % 2]} {k}.{('png', 'TIFF', 'bmp')[k % 3]}" for k in range(12)],
+        [f"{letter}.png" for letter in "aBcDefghijkl"],
+        [f"2024-05-01 10.{k // 5}.{k % 5 * 12}.png" for k in range(12)],
+    ],
+)
+def test_frames_come_in_number_order(grey, names):
+    folder = folder_of(grey, names, "mes vidéos")
+    assert_array_equal(read_video(folder), grey, strict=True)
+    assert_array_equal(read_video(folder, 7, 10), grey[7:10])
+
+
+def test_stray_and_hidden_files_are_passed_over(grey):
+    folder = folder_of(grey, "f{}.png")
+    for name in (".DS_Store", "._f1.png", "Thumbs.db", "notes.txt", "f3.png.bak"):
+        (folder / name).write_bytes(b"junk")
+    (folder / "f13.png").mkdir()
+    assert_array_equal(read_video(folder), grey)
+    folder_of(grey[:3, :8], ["mask.png", "f3 copy.png", "truth_00247.bmp"])
+    with pytest.warns(UserWarning, match="left out .*f3 copy.png and 2 more"):
+        assert_array_equal(read_video(folder), grey)
+
+
+def test_ambiguous_folders_name_the_cause(grey):
+    folder_of(grey, "in{}.png", "two")
+    with pytest.raises(InputError, match=r"more than one series.*gt1\.png"):
+        read_video(folder_of(grey, "gt{}.png", "two"))
+    folder_of(grey, "f{}.png", "twice")
+    with pytest.raises(InputError, match=r"f1\.jpg and f1\.png are the same frame"):
+        read_video(folder_of(grey, "f{}.jpg", "twice"))
+    with pytest.raises(InputError, match="none holds no pictures"):
+        read_video(folder_of([], "", "none"))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda file: Image.new("L", (60, 48)).save(file), "is 60 × 48 .* but f1.png is 64 × 48"),
+        (lambda file: Image.new("I;16", (64, 48)).save(file), "uint16"),
+        (lambda file: file.write_bytes(file.read_bytes()[:500]), "truncated"),
+        (lambda file: file.write_bytes(b""), "is empty"),
+    ],
+)
+def test_a_bad_frame_is_named(grey, spoil, cause):
+    spoil(folder_of(grey, "f{}.png") / "f7.png")
+    with pytest.raises(InputError, match=f"f7.png .*{cause}"):
+        read_video("clip")
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_orientation(colour, orientation, suffix):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(colour[0]).save(f"p.{suffix}", exif=exif)
+    with Image.open(f"p.{suffix}") as image:
+        assert_array_equal(read_image(f"p.{suffix}"), ImageOps.exif_transpose(image))
+
+
+def test_alpha_palettes_and_grey_frames_in_a_colour_clip(grey, colour):
+    frames = [grey[0], np.dstack([colour[1], grey[1]]), np.dstack([grey[2], grey[3]]), colour[3]]
+    folder = folder_of(frames, "{}.png")
+    Image.fromarray(colour[4]).quantize(256).save(folder / "5.png")
+    expected = [np.dstack([grey[0]] * 3), colour[1], np.dstack([grey[2]] * 3), colour[3], colour[4]]
+    assert_array_equal(read_video(folder), expected)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "pnm"])
+def test_sixteen_bit_pictures(grey, colour, suffix):
+    for pixels in (grey[0], colour[0]):
+        deep = 1000 + pixels.astype(np.uint16) * 99 // 255
+        cv2.imwrite(f"d.{suffix}", deep[..., ::-1] if deep.ndim == 3 else deep)
+        assert_array_equal(read_image(f"d.{suffix}"), deep, strict=True)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"compression": "lzw"},
+        {"imagej": True},
+        {"imagej": True, "truncate": True},
+        {"ome": True},
+        {"byteorder": ">", "bigtiff": True},
+    ],
+)
+def test_tiff_stacks(grey, options):
+    deep = grey.astype(np.uint16) + 1000
+    tifffile.imwrite("s.tif", deep, **options)
+    assert_array_equal(read_video("s.tif"), deep, strict=True)
+    assert_array_equal(read_video("s.tif", 7, 10), deep[7:10])
+    data = Path("s.tif").read_bytes()
+    Path("s.tif").write_bytes(data[: len(data) // 2])
+    with pytest.raises(InputError, match=r"^s\.tif "):
+        read_video("s.tif")
+
+
+def test_tiff_layouts(grey, colour):
+    for frame in colour:
+        tifffile.imwrite("appended.tif", frame, append=True)
+    tifffile.imwrite("appended.tif", colour[0, ::4, ::4], append=True, subfiletype=1)
+    planes = {"photometric": "rgb", "planarconfig": "separate"}
+    tifffile.imwrite("planes.tif", np.moveaxis(colour, 3, 1), **planes)
+    tifffile.imwrite("three.tif", grey[:3], **planes)
+    tifffile.imwrite("negative.tif", 255 - grey, photometric="miniswhite")
+    tifffile.imwrite(
+        "hyper.tif", grey.reshape(6, 2, 48, 64), imagej=True, metadata={"axes": "TCYX"}
+    )
+    assert_array_equal(read_video("appended.tif"), colour)
+    assert_array_equal(read_video("planes.tif"), colour)
+    assert_array_equal(read_video("three.tif"), grey[:3])
+    assert_array_equal(read_video("negative.tif"), grey)
+    with pytest.raises(InputError, match="axes TCYX"):
+        read_video("hyper.tif")
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", ">u2", "i4", "f2", "f4", "f8"])
+@pytest.mark.parametrize("order", "CF")
+def test_arrays_keep_their_values(colour, dtype, order):
+    np.save("a.npy", colour.astype(dtype, order))
+    np.savez("a.npz", labels=colour[0], frames=colour.astype(dtype, order))
+    for name in ("a.npy", "a.npz"):
+        clip = read_video(name)
+        assert clip.dtype == np.dtype(dtype).newbyteorder("=")
+        assert_array_equal(clip, colour)
+        assert_array_equal(list(iter_frames(name, 7, 10)), colour[7:10])
+
+
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [
+        (np.zeros(5), "must hold"),
+        (np.zeros((0, 8, 8)), "holds no frames"),
+        (np.zeros((4, 3, 8, 8)), "colour must be the last axis"),
+        (np.zeros((4, 8, 8), complex), "real numbers"),
+        (np.array([{}]), "cannot be read"),
+    ],
+)
+def test_unusable_arrays(array, cause):
+    np.save("a.npy", array)
+    with pytest.raises(InputError, match=f"^a.npy .*{cause}"):
+        read_video("a.npy")
