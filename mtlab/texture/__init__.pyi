@@ -4,5 +4,12 @@ from .model import MixedStateModel as MixedStateModel
 from .motion import MotionSettings as MotionSettings
 from .motion import motion_maps as motion_maps
 from .motion import motion_settings as motion_settings
+from .recognition import TextureLibrary as TextureLibrary
+from .recognition import TextureModel as TextureModel
 from .segment import Segmentation as Segmentation
 from .segment import segment_textures as segment_textures
+from .stored import Stored as Stored
+from .tracking import TextureFrame as TextureFrame
+from .tracking import TextureTrack as TextureTrack
+from .tracking import iter_textures as iter_textures
+from .tracking import track_textures as track_textures

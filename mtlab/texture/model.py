@@ -3,6 +3,7 @@
 import dataclasses
 from collections import deque
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import repeat
 from typing import NamedTuple, Self
 
@@ -213,11 +214,13 @@ class MixedStateModel(Stored):
 
         It is ½ (φ1 − φ2) · (E1[T] − E2[T]), which needs no Z. The means are sampled.
         """
-        first, second = (
-            partition.expected_statistics(model.parameters, np.random.default_rng(rng))
-            for model in (self, other)
-        )
+        first, second = _expected_statistics(self, rng), _expected_statistics(other, rng)
         return max(0.0, float((self.parameters - other.parameters) @ (first - second)) / 2)
+
+
+@lru_cache(256)
+def _expected_statistics(model: MixedStateModel, seed: int) -> np.ndarray:
+    return partition.expected_statistics(model.parameters, np.random.default_rng(seed))
 
 
 def _check_maps(maps: ArrayLike) -> np.ndarray:

@@ -111,15 +111,25 @@ def motion_settings(
 
 
 def calibrate(
-    shots: Sequence[Shot], window: int, noise_floor: float | None, dead_zone: float | None
+    shots: Sequence[Shot],
+    window: int,
+    noise_floor: float | None,
+    dead_zone: float | None,
+    used: np.ndarray | None = None,
 ) -> MotionSettings:
-    """Check the given settings, and derive the others from the gradients and noise of ``shots``."""
+    """Check the given settings, and derive the others from the gradients and noise of ``shots``.
+
+    Only ``used`` pixels count, and by default those inside any black bars.
+    """
     if check_whole(window, "window", 1, 99) % 2 == 0:
         raise InputError(f"window must be odd, not {window}")
-    area = picture_area(shot.grey for shot in shots)
-    greys = [shot.grey[area] for shot in shots[:CALIBRATION_SHOTS]]
-    gradient = float(np.sqrt(sum(cv2.norm(g, cv2.NORM_L2SQR) for g in _gradients(greys[0]))))
-    gradient = gradient / np.sqrt(greys[0].size) or 1.0
+    greys = [shot.grey for shot in shots]
+    if used is None:
+        area = picture_area(greys)
+        greys = [grey[area] for grey in greys]
+        used = np.ones(greys[0].shape, bool)
+    gx, gy = _gradients(greys[0])
+    gradient = float(np.sqrt((gx * gx + gy * gy)[used].mean(dtype=float))) or 1.0
     # Fine, fast texture looks like noise, so noise is never taken to hide the usual gradient.
     noise = min(_noise(greys), gradient / 4)
     if noise_floor is None:
@@ -128,7 +138,7 @@ def calibrate(
     if dead_zone is None:
         flow = _normal_flow(greys[0], greys[:2][-1], window, noise_floor)
         from_noise = 1.2 * noise / window / max(noise_floor, 1.5 * noise, gradient / 8)
-        dead_zone = max(from_noise, 0.2 * float(np.abs(flow).mean()))
+        dead_zone = max(from_noise, 0.2 * float(np.abs(flow[used]).mean()))
     gap = float(np.median([shot.gap for shot in shots[1:]] or [1.0]))
     return MotionSettings(int(window), noise_floor, check_real(dead_zone, "dead_zone", 0), gap)
 

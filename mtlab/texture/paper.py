@@ -5,42 +5,53 @@ import numpy as np
 
 from mtlab.texture import field
 from mtlab.texture.blocks import cluster_blocks
-from mtlab.texture.estimate import fit_sites
-from mtlab.texture.model import MixedStateModel
+from mtlab.texture.evidence import separation
+from mtlab.texture.footage import Footage
+from mtlab.texture.labels import without_gaps
+from mtlab.texture.stages import Terms
 
-_FITTED_SITES = 6000
 _PATCH = 13  # the side of the patches that stand as samples of a field in eq. 25
 _GAMMA = 0.7
 
 
 class PaperStages:
-    def __init__(self, motion, used, block_size, smoothness):
-        self.motion, self.used, self.smoothness = motion, used, smoothness
-        self.block_size = block_size or max(4, min(motion.shape) // 8)
-        unit = np.median(np.abs(motion[motion != 0])) if motion.any() else 1.0
-        self.x = np.arcsinh(motion * used / unit).astype(np.float32)
-        self.around = field.surroundings(self.x)
-        self.statistics = field.site_statistics(self.x, self.around)
+    """The first pair of frames is all that this method sees."""
 
-    def start(self, n_classes):
-        return cluster_blocks(self.motion.astype(float), self.used, n_classes, self.block_size)
+    max_rounds = 8
 
-    def terms(self, labels):
-        regions = [(labels == k) & self.used for k in range(labels.max() + 1)]
-        phis = []
-        for region in regions:
-            sites = np.flatnonzero(region)
-            sites = sites[:: max(1, len(sites) // _FITTED_SITES)]
-            around = self.around.reshape(2, 6, -1)[..., sites]
-            phis.append(fit_sites(self.x.ravel()[sites], around, 1e-4))
-        energies = np.tensordot(np.array(phis, np.float32), self.statistics, 1)
+    def __init__(
+        self,
+        footage: Footage,
+        n_classes: int,
+        marks: np.ndarray,
+        block_size: int | None,
+        smoothness: float,
+    ) -> None:
+        side = block_size or max(1, min(marks.shape) // 8)
+        blocks = cluster_blocks(footage.motion[0, 0], footage.trusted, marks, n_classes, side)
+        self.start = without_gaps(blocks)
+        self._footage, self._smoothness = footage, smoothness
+        self._statistics = field.site_statistics(footage.x, footage.around)[:, 0]
+
+    def terms(self, labels: np.ndarray) -> Terms:
+        """D_i and E^ij of eq. 36, with the true ratio of the Zs in place of P(x = 0)."""
+        footage = self._footage
+        regions = [(labels == k) & footage.trusted for k in range(labels.max() + 1)]
+        regions = [region if region.any() else labels == k for k, region in enumerate(regions)]
+        models = [footage.fit_field(region, 6000, 1e-4) for region in regions]
+        phis = np.array([model.parameters for model in models], np.float32)
+        energies = np.tensordot(phis, self._statistics, 1)
         evidence = energies - relative_log_partitions(energies, regions)[:, None, None]
-        means = np.array([evidence[:, region].mean(1) for region in regions])
-        margins = np.diag(means)[:, None] - means
-        separation = max(margins.sum(), 0) / max(margins.size - len(margins), 1)
-        gamma = _GAMMA * self.smoothness * np.sqrt(separation)
-        weights = np.maximum([gamma + field.pair_energies(phi, self.x) for phi in phis], 0)
-        return [MixedStateModel.from_parameters(phi) for phi in phis], evidence * self.used, weights
+        evidence *= footage.trusted
+        # A fixed γ lets one of two similar classes swallow the picture.
+        gamma = _GAMMA * self._smoothness * separation(evidence, labels, footage.trusted) ** 0.5
+        x = footage.x[0] * footage.trusted
+        weights = np.maximum([gamma + field.pair_energies(phi, x) for phi in phis], 0)
+        return Terms(models, evidence, -evidence, weights, np.ones(labels.shape, bool))
+
+    def tidy(self, labels: np.ndarray) -> np.ndarray:
+        """Remove the specks that come of clipping negative weights to 0."""
+        return cv2.medianBlur(labels, 5)
 
 
 def relative_log_partitions(energies: np.ndarray, regions: list[np.ndarray]) -> np.ndarray:

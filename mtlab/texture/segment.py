@@ -1,87 +1,194 @@
-"""Segmentation: start, then fit and cut in turn."""
+"""Segmentation of a clip into motion textures: start, then fit and cut in turn."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
-import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from mtlab.numerics.checks import check_choice, check_mask, check_whole
+from mtlab.numerics.checks import InputError, check_choice, check_real
 from mtlab.numerics.gridcut import expansion_cut, labelling_cost
-from mtlab.texture.motion import CALIBRATION_SHOTS, calibrate
+from mtlab.texture.camera import Camera, spread_out
+from mtlab.texture.default import DefaultStages
+from mtlab.texture.labels import calm_first, confidence
+from mtlab.texture.model import MixedStateModel
 from mtlab.texture.paper import PaperStages
-from mtlab.texture.shots import distinct_shots, peek
+from mtlab.texture.scribbles import check_n_classes, read_marks
+from mtlab.texture.stages import Stages, Terms
+
+METHODS = ("default", "paper")
+_SETTLED = 0.005  # the share of pixels that may still change in the last round
 
 
 @dataclass(frozen=True)
 class Segmentation:
+    """The motion textures of a clip. Every picture has the frames' size.
+
+    Attributes
+    ----------
+    labels : (H, W) int16
+        0 to K − 1, from the class with the least motion to that with the most. Scribbled classes
+        keep their own label. Left-out pixels are −1.
+    confidence : (H, W) float32
+        From 0 to 1: how clearly the evidence around a pixel favours its label.
+    n_classes : int
+        K. It is below the number asked for if the clip has too little motion to divide.
+    models : tuple of MixedStateModel
+        Each class's field, for ``motion``.
+    start : (H, W) int16
+        The labels before the first cut.
+    evidence : (K, H, W) float32
+        Each class's log-likelihood in the last round, on a relative scale.
+    rounds : tuple of (H, W) int16
+        The labels after each cut.
+    energies : tuple of float
+        The cost that each cut minimised. It can rise when the models are fitted again.
+    stopped : {"settled", "round limit", "one class"}
+    frame : (H, W) float32
+        The first frame, in grey.
+    motion : (H, W) float32
+        One motion map as the models see it: asinh(x / median speed).
+    zero_shares : tuple of float
+        Each class's share of exact zeros.
+    """
+
     labels: np.ndarray
     confidence: np.ndarray
     n_classes: int
-    models: tuple
+    models: tuple[MixedStateModel, ...]
     start: np.ndarray
     evidence: np.ndarray
-    rounds: tuple
-    energies: tuple
+    rounds: tuple[np.ndarray, ...]
+    energies: tuple[float, ...]
     stopped: str
     frame: np.ndarray
     motion: np.ndarray
-    zero_shares: tuple
+    zero_shares: tuple[float, ...]
 
 
 def segment_textures(
-    frames,
-    n_classes=2,
+    frames: Iterable[ArrayLike],
+    n_classes: int | str = 2,
     *,
-    method="default",
-    smoothness=1.0,
-    block_size=None,
-    window=3,
-    noise_floor=None,
-    dead_zone=None,
-    scribbles=None,
-    mask=None,
-    rng=0,
-):
-    check_choice(method, ("default", "paper"), "method")
-    n_classes = check_whole(2 if n_classes == "auto" else n_classes, "n_classes", 1, 16)
-    shots, _ = peek(distinct_shots(frames), CALIBRATION_SHOTS)
-    motion = calibrate(shots, window, noise_floor, dead_zone).measure(
-        shots[0].grey, shots[:2][-1].grey
-    )
-    used = np.ones(motion.shape, bool) if mask is None else check_mask(mask, motion.shape) == 0
-    stages = PaperStages(motion, used, block_size, smoothness)
-    labels = start = stages.start(n_classes)
-    rounds, energies, stopped = [], [], "round limit"
-    for _ in range(8):
-        labels = np.unique(labels, return_inverse=True)[1].reshape(labels.shape)
-        models, evidence, weights = stages.terms(labels)
-        for _ in range(4):
-            cut = cv2.medianBlur(expansion_cut(-evidence, weights, labels), 5)
-            if (
-                np.bincount(cut.ravel(), minlength=len(models)) > 0.25 * np.bincount(labels.ravel())
-            ).all():
-                break
-            weights = weights / 2
-        rounds.append(cut)
-        energies.append(labelling_cost(-evidence, weights, cut))
-        changed, labels = np.mean(cut != labels), cut
-        if changed < 0.002:
-            stopped = "settled"
-            break
-    soft = np.stack([cv2.GaussianBlur(e, (0, 0), 3) for e in evidence]) * 10
-    confidence = np.exp(np.take_along_axis(soft, labels[None], 0)[0] - np.logaddexp.reduce(soft))
-    shares = tuple(float(np.mean(motion[labels == k] == 0)) for k in np.unique(labels))
+    method: str = "default",
+    smoothness: float = 1.0,
+    block_size: int | None = None,
+    scribbles: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    window: int = 3,
+    noise_floor: float | None = None,
+    dead_zone: float | None = None,
+    reduction: int | None = None,
+    rng: int = 0,
+) -> Segmentation:
+    """Divide the picture into regions that move differently. Nothing in this is random.
+
+    Parameters
+    ----------
+    frames : array_like, (T, H, W[, C]), or a stream of frames
+        At least two. A stream is read once, in bounded memory.
+    n_classes : int or "auto"
+        From 1 to 16. "auto" finds 1 to 8, and needs the default method.
+    method : {"default", "paper"}
+        The default draws on frames from the whole clip; the paper's sees the first two.
+    smoothness : float
+        A factor on γ of eq. 31. Raising it shortens the boundaries.
+    block_size : int, optional
+        The side of the start's blocks or cells, in pixels. Lower it to find smaller regions.
+    scribbles : array_like, (H, W), optional
+        0 where unmarked; k gives the pixel label k − 1, and so fixes what that class is.
+    mask : array_like, (H, W), optional
+        True for pixels to leave out. They get label −1.
+    window, noise_floor, dead_zone
+        As for `motion_maps`.
+    reduction : int, optional
+        The factor by which frames are shrunk. By default 1 up to 256 × 256, and 4 at 720p.
+
+    Returns
+    -------
+    Segmentation
+
+    See Also
+    --------
+    track_textures : for boundaries that move.
+
+    Examples
+    --------
+    >>> from mtlab import scenes
+    >>> scene = scenes.load("ocean-steam")
+    >>> result = segment_textures(scene.frames, "auto")
+    >>> result.n_classes, result.labels.shape
+    (2, (240, 320))
+    """
+    count = check_n_classes(n_classes)
+    check_choice(method, METHODS, "method")
+    smoothness = check_real(smoothness, "smoothness", 0, 1e6)
+    camera = Camera(frames, mask, window, noise_floor, dead_zone, reduction)
+    marks, grid_marks = read_marks(scribbles, camera, count)
+    side = camera.block_side(block_size)
+    stages: Stages
+    if method == "default":
+        footage = camera.footage(spread_out(camera.bursts()))
+        stages = DefaultStages(footage, count, grid_marks, side, smoothness)
+    elif count is None:
+        raise InputError("the paper's method cannot count classes: give n_classes as a number")
+    else:
+        footage = camera.footage(list(islice(camera.bursts(2), 1)))
+        stages = PaperStages(footage, count, grid_marks, side, smoothness)
+
+    terms, rounds, energies, stopped = _fit_and_cut(stages, grid_marks)
+    labels = rounds[-1]
+    order = calm_first(labels, footage, grid_marks)
+    rename = np.argsort(order).astype(np.int16)
+
+    def at_full_size(on_grid: np.ndarray) -> np.ndarray:
+        return camera.full_labels(rename[on_grid], marks)
+
+    full_rounds = tuple(map(at_full_size, rounds))
     return Segmentation(
-        np.where(used, labels, -1).astype(np.int16),
-        confidence,
-        len(models),
-        tuple(models),
-        start,
-        evidence,
-        tuple(rounds),
-        tuple(energies),
-        stopped,
-        shots[0].grey,
-        motion,
-        shares,
+        labels=full_rounds[-1],
+        confidence=camera.full_confidence(
+            confidence(terms.evidence, labels, footage.trusted), marks
+        ),
+        n_classes=len(order),
+        models=tuple(terms.models[k] for k in order),
+        start=at_full_size(stages.start),
+        evidence=np.array([camera.grid.enlarge(terms.evidence[k]) for k in order]),
+        rounds=full_rounds,
+        energies=tuple(energies),
+        stopped=stopped,
+        frame=camera.frame.copy(),
+        motion=camera.grid.enlarge(footage.x[0], smooth=False, bars="constant"),
+        zero_shares=tuple(float(np.mean(footage.x[:, labels == k] == 0)) for k in order),
     )
+
+
+def _fit_and_cut(
+    stages: Stages, marks: np.ndarray
+) -> tuple[Terms, list[np.ndarray], list[float], str]:
+    labels, rounds, energies = stages.start, [], []
+    for _ in range(stages.max_rounds):
+        terms = stages.terms(labels)
+        cut = _cut_keeping_classes(stages, terms, labels, marks)
+        rounds.append(cut)
+        energies.append(labelling_cost(terms.costs, terms.weights, cut))
+        if np.mean(cut != labels) < _SETTLED:
+            return terms, rounds, energies, "settled" if cut.any() else "one class"
+        labels = cut
+    return terms, rounds, energies, "round limit"
+
+
+def _cut_keeping_classes(
+    stages: Stages, terms: Terms, labels: np.ndarray, marks: np.ndarray
+) -> np.ndarray:
+    """Cut, and smooth less if that all but removes a class that was asked for."""
+    sizes = np.bincount(labels.ravel())
+    for factor in (1, 1 / 2, 1 / 4, 1 / 16):
+        cut = expansion_cut(
+            terms.costs, terms.weights * factor, labels, free=terms.free & (marks < 0), sweeps=2
+        )
+        cut = np.where(marks < 0, stages.tidy(cut), labels)
+        if (np.bincount(cut.ravel(), minlength=len(sizes)) > sizes / 4).all():
+            return cut
+    return labels

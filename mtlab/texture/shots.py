@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import chain, islice
 
 import cv2
@@ -64,18 +65,21 @@ def peek(shots: Iterator[Shot], count: int) -> tuple[list[Shot], Iterator[Shot]]
 
 
 def picture_area(greys: Iterable[np.ndarray]) -> tuple[slice, slice]:
-    """The rows and columns inside any bars: flat, still and darker than the picture they frame."""
+    """The rows and columns inside any bars: flat, still and darker than the picture they frame.
+
+    NaN marks pixels to ignore.
+    """
     first, *others = greys
-    low, high = first, first
-    for grey in others:
-        low, high = np.minimum(low, grey), np.maximum(high, grey)
-    black = low.min() + 0.03 * (high.max() - low.min())
+    low, high = reduce(np.minimum, others, first), reduce(np.maximum, others, first)
+    darkest, brightest = np.fmin.reduce(low, None), np.fmax.reduce(high, None)
+    black = darkest + 0.03 * (brightest - darkest)
     rows = _inside_bars(high, low, black)
     return rows, _inside_bars(high[rows].T, low[rows].T, black)
 
 
 def _inside_bars(high: np.ndarray, low: np.ndarray, black: float) -> slice:
-    lit = np.flatnonzero(high.max(1) > black)
+    # A codec smears a little of the picture into the bar, so a few lit pixels do not end it.
+    lit = np.flatnonzero((high > black).mean(1) > 0.05)
     if len(lit) < 8:
         return slice(0, len(high))
     # A bar ends in a straight edge; the dark around a flame does not.

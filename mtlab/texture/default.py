@@ -1,0 +1,54 @@
+"""The default stages: a start by merging cells, and cuts on evidence from the whole clip."""
+
+import numpy as np
+
+from mtlab.texture import evidence
+from mtlab.texture.evidence import ClassModel
+from mtlab.texture.footage import Footage
+from mtlab.texture.labels import without_gaps
+from mtlab.texture.seams import boundary_weights, purity
+from mtlab.texture.stages import Terms
+from mtlab.texture.start import cell_side, merged_start
+
+_GAMMA = 0.8
+_ANCHOR = 0.7
+_BAND = 1.25
+
+
+class DefaultStages:
+    """Boundaries move within a band around the start's, and are drawn back towards them.
+
+    One model cannot follow an uneven texture, so a free cut drifts towards splitting that texture.
+    """
+
+    max_rounds = 2
+
+    def __init__(
+        self,
+        footage: Footage,
+        n_classes: int | None,
+        marks: np.ndarray,
+        block_size: int | None,
+        smoothness: float,
+    ) -> None:
+        side = block_size or cell_side(marks.shape, n_classes or 2)
+        self.start = without_gaps(merged_start(footage, n_classes, marks, side).labels)
+        self._footage, self._band = footage, _BAND * side
+        self._pooling = np.full((1, len(footage.greys)), 1 / len(footage.greys))
+        seams = footage.seams.mean(0)
+        self._pure, self._weights = purity(seams), _GAMMA * smoothness * boundary_weights(seams)
+
+    def terms(self, labels: np.ndarray) -> Terms:
+        footage, count = self._footage, int(labels.max()) + 1
+        levels = evidence.change_levels(footage, self._pooling)
+        cores = evidence.core_weights(labels, count, self._pure, footage.trusted)
+        models = [ClassModel.fit(footage, core[None], levels) for core in cores]
+        found = evidence.class_evidence(footage, models, self._pooling)[:, 0]
+        found = evidence.scaled(found, evidence.separation(found, labels, footage.trusted))
+        found *= self._pure * footage.trusted
+        depths = evidence.depths(self.start, count) / self._band
+        costs = -found - _ANCHOR * np.minimum(depths, 1)
+        return Terms([m.field for m in models], found, costs, self._weights, depths.max(0) <= 1)
+
+    def tidy(self, labels: np.ndarray) -> np.ndarray:
+        return labels

@@ -1,0 +1,35 @@
+"""The order of labels, and the confidence in each pixel's."""
+
+import cv2
+import numpy as np
+
+from mtlab.texture.evidence import separation
+from mtlab.texture.footage import Footage
+
+_CONFIDENCE_REACH = 2.5  # in pixels
+_CONFIDENCE_SLOPE = 4.0  # the log odds of a pixel whose evidence is typical of its class
+
+
+def without_gaps(labels: np.ndarray) -> np.ndarray:
+    """The same regions, numbered from 0 with none empty."""
+    return (np.cumsum(np.bincount(labels.ravel()) > 0) - 1).astype(np.int16)[labels]
+
+
+def calm_first(labels: np.ndarray, footage: Footage, marks: np.ndarray) -> np.ndarray:
+    """The classes in the order of their mean speed; a scribbled class stays at its own place."""
+    weights = footage.trusted.ravel() + 1e-6
+    speeds = np.abs(footage.x).mean(0).ravel() * weights
+    order = np.argsort(np.bincount(labels.ravel(), speeds) / np.bincount(labels.ravel(), weights))
+    placed = np.arange(len(order))
+    scribbled = np.unique(labels[marks >= 0])
+    placed[~np.isin(placed, scribbled)] = order[~np.isin(order, scribbled)]
+    return placed
+
+
+def confidence(evidence: np.ndarray, labels: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """The softmax of the (K, H, W) ``evidence`` around each pixel, for the label that it has."""
+    odds = np.array([cv2.GaussianBlur(e, (0, 0), _CONFIDENCE_REACH) for e in evidence])
+    odds = np.exp(
+        (odds - odds.max(0)) * np.float32(_CONFIDENCE_SLOPE / separation(odds, labels, used))
+    )
+    return np.take_along_axis(odds, labels[None], 0)[0] / odds.sum(0)

@@ -1,0 +1,97 @@
+"""The default start: describe small cells, and merge them into classes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtlab.texture import field
+from mtlab.texture.cells import cell_borders, grow_cells
+from mtlab.texture.footage import Footage
+from mtlab.texture.merging import merge_cells
+from mtlab.texture.patches import PATCH_PIXELS, thinned
+from mtlab.texture.seams import purity
+
+_CELLS = 300
+_SMALLEST_SIDE = 8
+_SITES_A_CELL = 100
+
+
+class Weights(NamedTuple):
+    """How much each kind of feature counts in the distance between two cells."""
+
+    field: float = 1.0
+    shape: float = 1.0
+    level: float = 0.9
+    lively: float = 2.5
+
+
+WEIGHTS = Weights()
+
+
+class Start(NamedTuple):
+    """First labels, and how distinct the two most alike classes are."""
+
+    labels: np.ndarray
+    distinctness: float
+
+
+def cell_side(shape: tuple[int, ...], n_classes: int = 2) -> int:
+    """A side that gives a few hundred cells, and several for each class on a tiny picture."""
+    pixels = shape[0] * shape[1]
+    side = max(_SMALLEST_SIDE, int(np.sqrt(pixels / _CELLS)))
+    return max(1, min(side, int(np.sqrt(pixels / (8 * n_classes)))))
+
+
+def merged_start(footage: Footage, n_classes: int | None, marks: np.ndarray, side: int) -> Start:
+    """Label ``footage`` with ``n_classes``, or as many as it shows, agreeing with ``marks`` ≥ 0."""
+    seams = footage.seams.mean(0)
+    cells = grow_cells(seams, side, footage.trusted, marks)
+    tags = np.full(cells.max() + 1, -1)
+    tags[cells[marks >= 0]] = marks[marks >= 0]
+    sizes = np.bincount(cells.ravel(), footage.trusted.ravel()) + 0.01
+    features = _describe(
+        footage, cells, (purity(seams) + 1e-3) * (footage.trusted + np.float32(1e-6))
+    )
+    hierarchy = merge_cells(features, sizes, cell_borders(cells, seams), tags)
+    count = n_classes or hierarchy.natural_count()
+    next_merge = hierarchy.distinctness[len(tags) - count :][:1]
+    return Start(hierarchy.classes(count)[cells], float(next_merge.sum()))
+
+
+def _describe(footage: Footage, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(N, F) features of the cells, from their pixels under (H, W) ``weights``."""
+    total = np.bincount(cells.ravel(), weights.ravel())
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.bincount(cells.ravel(), (values * weights).ravel()) / total
+
+    statistics = field.site_statistics(footage.x, footage.around).mean(1)
+    moments = np.array([mean(statistic) for statistic in statistics])
+    variance = 0.02 - moments[field.B]
+    correlations = moments[np.r_[field.H, field.H_TIME]] / variance
+    of_field = np.vstack([2.6 * moments[field.A], 0.5 * np.log(variance), 1.2 * correlations])
+
+    power = mean(footage.power.mean(0)) / footage.units.power
+    lively = power**2 / (1 + power**2)
+    # What little changes in a still cell is the codec's doing, so its shape counts less.
+    shapes = _log_shapes(footage, cells, weights) * (0.7 + 0.3 * lively)
+    features = (of_field, shapes, np.log1p(power), lively)
+    return np.vstack([w * feature for w, feature in zip(WEIGHTS, features, strict=True)]).T
+
+
+def _log_shapes(footage: Footage, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Matrix logarithms of the cells' patch shapes, between which distances are Euclidean."""
+    order = np.argsort(cells.ravel(), kind="stable")
+    members = np.split(order, np.cumsum(np.bincount(cells.ravel()))[:-1])
+    samples = (thinned(sites, _SITES_A_CELL) for sites in members)
+    shapes = [footage.patches.whitened_shape(s, weights.ravel()[s, None]) for s in samples]
+    powers, axes = np.linalg.eigh(shapes)
+    logs = np.log(powers) - np.log(powers).mean(1, keepdims=True)
+    matrices = axes * logs[:, None] @ axes.swapaxes(1, 2)
+    rows, columns = np.triu_indices(footage.patches.size)
+    # Two frames have one spatial block in place of two. The block across time tells speeds apart.
+    across_time = rows // PATCH_PIXELS != columns // PATCH_PIXELS
+    counts = np.where(rows == columns, 1, 2) * np.where(
+        across_time, 1.5, 2 / footage.changes.shape[1]
+    )
+    return (matrices[:, rows, columns] * np.sqrt(counts)).T
