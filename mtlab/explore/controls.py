@@ -39,14 +39,18 @@ class Slider(View):
         super().__init__(label=label, low=low, high=high, step=step, value=first, **traits)
 
     def check(self, value: Any, name: str) -> Any:
-        """``value`` as the plain number that the slider would hold."""
+        """``value`` if it is the kind of number that the slider holds."""
         if value is None and self.automatic:
             return None
         return check_whole(value, name) if self._whole else check_real(value, name)
 
     @traitlets.validate("value")
     def _plain(self, proposal: Any) -> Any:
-        return self.check(proposal.value, self.label)
+        # A number that was typed is held even if it is wrong, so that the solver can say why.
+        if proposal.value is None and self.automatic:
+            return None
+        number = check_real(proposal.value, self.label)
+        return int(number) if self._whole and number.is_integer() else number
 
 
 class Player(Slider):

@@ -120,7 +120,7 @@ class FieldExplorer(Explorer):
     def _adjust(self, moved: str | None) -> None:
         b = self.controls["b"].value
         room = _MOST_COUPLING * b
-        if moved in ("b", *_H) and sum(map(abs, self._values(*_H).values())) > room:
+        if moved in ("b", *_H) and sum(map(abs, self._values(*_H).values())) > room > 0:
             if moved in _H:
                 dragged = self.controls[moved]
                 dragged.value = float(np.clip(dragged.value, -room, room))

@@ -97,6 +97,7 @@ function letDraw(model, sketch, decoding) {
 
 function slider({ model, el }) {
   el.classList.add("mtlab-slider");
+  el.dataset.lmSuppressShortcuts = true; // or JupyterLab takes the arrow keys
   const get = (name) => model.get(name);
   const head = add(el, "div");
   const foot = add(el, "div");
@@ -114,7 +115,8 @@ function slider({ model, el }) {
   const atHandle = () =>
     +(get("logarithmic") ? 10 ** range.value : range.valueAsNumber).toPrecision(4);
   range.oninput = () => (stop(), send(model, atHandle()));
-  box.onchange = () => box.value && send(model, box.valueAsNumber);
+  box.onchange = () => Number.isFinite(place(box.valueAsNumber)) && send(model, box.valueAsNumber);
+  box.addEventListener("keydown", (event) => event.key === "Enter" && box.onchange());
   tick.onchange = () => send(model, tick.checked ? null : (get("suggested") ?? atHandle()));
 
   let [low, high] = [Infinity, -Infinity]; // what has been shown, so that the ends never creep back

@@ -46,7 +46,7 @@ def pixels(explorer, panel=0):
 
 
 def until(condition):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + PATIENCE / 4
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.1)
