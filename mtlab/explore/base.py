@@ -115,7 +115,8 @@ class Explorer(VBox):
 
     def picture(self) -> np.ndarray:
         """The panels as they are now, side by side under their titles, as (H, W, 3) uint8."""
-        return raster.side_by_side([(each.title, each.pixels) for each in self.pictures.values()])
+        sheet = raster.side_by_side([(each.title, each.pixels) for each in self.pictures.values()])
+        return raster.headed(raster.headed(sheet, self.footer.status), self.children[0].text, 20)
 
     def _draw(self) -> str:
         """Bring the pictures up to date, and give the line of status."""

@@ -84,13 +84,12 @@ class Chart:
 
 
 def energy_chart(energies: ArrayLike, at: int, shape: tuple[int, ...], first: int) -> np.ndarray:
-    """A small panel of the energy by round, from its highest value (1) to its lowest (0)."""
+    """A small panel of the energy by round, with a dot at round ``at``."""
     values = np.asarray(energies, float)
-    values = (values - values.min()) / (np.ptp(values) or 1)
-    rounds = np.arange(len(values)) + first
-    ticks = {0.0: "low", 1.0: "high"}
+    rounds, ends = np.arange(len(values)) + first, (float(values.min()), float(values.max()))
+    ticks = {end: _short(end) for end in ends}
     chart = Chart(
-        (first, rounds[-1]), (0, 1), "round", shape=shape, text=40, y_ticks=ticks, whole_x=True
+        (first, rounds[-1]), ends, "round", shape=shape, text=40, y_ticks=ticks, whole_x=True
     )
     chart.line(rounds, values, BLUE)
     if at >= first:
@@ -129,6 +128,11 @@ class MotionHistogram(Chart):
 
 def _log_share(share: ArrayLike) -> np.ndarray:
     return np.log10(np.maximum(share, 10.0**_RAREST))
+
+
+def _short(number: float) -> str:
+    power = min(int(math.log10(max(abs(number), 1))) // 3, 3)
+    return f"{number / 1000**power:.3g}{' kMG'[power]}".strip().replace("-", "−")
 
 
 def _ticks(low: float, high: float, most: float, whole: bool = False) -> dict[float, str]:

@@ -66,7 +66,7 @@ class FieldExplorer(Explorer):
         self._sampled: MixedStateModel | None = None
         if model is None:
             b = float(f"{6 / self._limit**2:.1g}")
-            a = round(np.log(b / np.pi) / 2 - 1.85, 2)
+            a = round(np.log(b / np.pi) / 2 - 1.55, 2)
             model = MixedStateModel(a, b, 0, (0.9, 0.9, 0, 0), (0.7 * b, 0.25 * b, 0, 0))
         if not isinstance(model, MixedStateModel):
             raise InputError(f"model must be a MixedStateModel, not a {type(model).__name__}")

@@ -13,6 +13,7 @@ PORTRAITS = {
     "mtlab.scenes.scene.Scene": "scene",
     "mtlab.texture.model.MixedStateModel": "field",
     "mtlab.texture.segment.Segmentation": "segmentation",
+    "mtlab.texture.tracking.TextureTrack": "texture_track",
     "mtlab.contour.model.RegionModel": "region_model",
     "mtlab.contour.matching.Match": "match",
     "mtlab.contour.tracking.Track": "track",

@@ -73,6 +73,12 @@ def segmentation(found: Any) -> Bundle:
     return raster.bundle(raster.side_by_side(panels), f"Segmentation: {text}")
 
 
+def texture_track(found: Any) -> Bundle:
+    """The labels as a player."""
+    text = f"TextureTrack: {_count(len(found.labels), 'frame')}"
+    return _player(text, len(found.labels), lambda k: raster.painted(found.labels[k]))
+
+
 def region_model(model: Any) -> Bundle:
     """A strip of the region's colours, each as wide as it is common."""
     samples = np.asarray(model.samples)
@@ -80,11 +86,7 @@ def region_model(model: Any) -> Bundle:
     ordered = samples[np.lexsort([samples.sum(1), *coarse.T])]
     picked = ordered[np.linspace(0, len(ordered) - 1, 480).astype(int)]
     text = f"RegionModel: {len(samples):,} pixels of {_count(samples.shape[1], 'channel')}"
-    picture = np.pad(
-        as_rgb(np.stack([picked] * 48)), [(30, 0), (0, 0), (0, 0)], constant_values=255
-    )
-    raster.write(picture, text, (0, 15), 16, anchor=(0, 0.5))
-    return raster.bundle(picture, text)
+    return raster.bundle(raster.headed(as_rgb(np.stack([picked] * 48)), text), text)
 
 
 def match(found: Any) -> Bundle:
@@ -104,11 +106,8 @@ def match(found: Any) -> Bundle:
 
 def track(found: Any) -> Bundle:
     """The masks as a player, beside the ends of the table."""
-    ground = np.full((*found.masks.shape[1:], 3), 60, np.uint8)
-    text = f"Track: {_count(len(found.masks), 'frame')}"
-    bundle = _player(
-        text, len(found.masks), lambda k: raster.outlined(ground, found.masks[k], fill=1)
-    )
+    masks, text = found.masks, f"Track: {_count(len(found.masks), 'frame')}"
+    bundle = _player(text, len(masks), lambda k: raster.painted(masks[k].astype(int) - 1))
     table = found.table.to_html(max_rows=6, index=False, float_format="{:.2f}".format)
     return {**bundle, "text/html": bundle["text/html"] + table}
 

@@ -55,6 +55,16 @@ def outlined(
     return overlay(picture, labels, colours=colours, fill=fill, width=width)
 
 
+def painted(labels: np.ndarray, side: int = SIDE) -> np.ndarray:
+    """Labels from 0 in flat colours, and those below 0 in black."""
+    colours = np.array(LABEL_COLOURS, np.uint8)
+    colours[1::2] //= 2  # single pixels are told apart by brightness, not by hue
+    small = resized(labels.astype(np.int16), side, exact=True)
+    return np.where(
+        small[..., None] < 0, np.array(INK, np.uint8), colours.take(small, axis=0, mode="wrap")
+    )
+
+
 def heat(values: np.ndarray, low: float, high: float, side: int = SMALL_SIDE) -> np.ndarray:
     """A map from dark blue at ``low`` to yellow at ``high``, in the cividis colours."""
     shades = np.clip((values - low) * (255 / (high - low or 1)), 0, 255).astype(np.uint8)
@@ -65,7 +75,8 @@ def heat(values: np.ndarray, low: float, high: float, side: int = SMALL_SIDE) ->
 def density(log_densities: Any, name: str, side: int = SMALL_SIDE) -> np.ndarray:
     """One of a match's three densities, on the scale that they share."""
     top = max(np.quantile(each[::4, ::4], 0.98) for each in log_densities)
-    return heat(getattr(log_densities, name), top - _DENSITY_SPAN, top, side)
+    foot = max(top - _DENSITY_SPAN, min(each[::4, ::4].min() for each in log_densities))
+    return heat(getattr(log_densities, name), foot, top, side)
 
 
 def write(
@@ -89,14 +100,20 @@ def write(
     return width
 
 
+def headed(picture: np.ndarray, text: str, size: int = 16) -> np.ndarray:
+    """``picture`` under a line of text."""
+    taller = np.pad(picture, [(2 * size, 0), (0, 0), (0, 0)], constant_values=255)
+    write(taller, text, (0, size), size, anchor=(0, 0.5))
+    return taller
+
+
 def side_by_side(panels: Sequence[tuple[str, np.ndarray]]) -> np.ndarray:
     """Titled pictures in a row, or in rows of three."""
     cells = []
     for title, pixels in panels:
         picture = resized(pixels, 400)
-        cell = np.pad(picture, [(34, 6), (0, 410 - picture.shape[1]), (0, 0)], constant_values=255)
-        write(cell, title, (0, 18), 16, anchor=(0, 0.5))
-        cells.append(cell)
+        margins = [(0, 6), (0, 410 - picture.shape[1]), (0, 0)]
+        cells.append(headed(np.pad(picture, margins, constant_values=255), title))
     columns, height = min(len(cells), 3), max(len(cell) for cell in cells)
     sheet = np.full((height * -(-len(cells) // columns), 410 * columns, 3), 255, np.uint8)
     for index, cell in enumerate(cells):

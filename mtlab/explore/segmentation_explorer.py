@@ -187,7 +187,7 @@ class SegmentationExplorer(Explorer):
         def labelled() -> np.ndarray:
             picture = source.shown(source.scene.frames[0])
             if stage == "fit":  # specks have no outline to speak of
-                picture = picture // 2 + _classes(labels, raster.SIDE) // 2
+                picture = picture // 2 + raster.painted(labels) // 2
             else:
                 picture = raster.outlined(picture, labels + 1, fill=0.25)
             return raster.outlined(picture, scribbles.mask, fill=1) if scribbles else picture
@@ -198,21 +198,15 @@ class SegmentationExplorer(Explorer):
         self.pictures["motion"].show(
             key, lambda: raster.resized(motion_picture(found.motion), small, exact=True)
         )
-        self.pictures["evidence"].show(key, lambda: _classes(found.evidence.argmax(0), small))
+        self.pictures["evidence"].show(key, lambda: raster.painted(found.evidence.argmax(0), small))
         self.pictures["confidence"].show(key, lambda: raster.heat(found.confidence, 0, 1))
         at = min(turn, len(found.energies)) if stage == "cut" else 0
         self.pictures["energy"].show(
             (key, at), lambda: energy_chart(list(found.energies) or [0], at, source.shape, 1)
         )
         shares = np.bincount(labels[labels >= 0], minlength=found.n_classes) / labels.size
-        areas = "classes cover " + ", ".join(f"{share:.0%}" for share in shares)
-        return " · ".join([*source.scores(labels), areas, f"stopped: {found.stopped}"])
-
-
-def _classes(labels: np.ndarray, side: int) -> np.ndarray:
-    colours = np.array(LABEL_COLOURS, np.uint8)
-    colours[1::2] //= 2  # single pixels are told apart by brightness, not by hue
-    return raster.resized(colours.take(labels, axis=0, mode="wrap"), side, exact=True)
+        areas = "Classes cover " + ", ".join(f"{share:.0%}" for share in shares)
+        return " · ".join([areas, *source.scores(labels), f"stopped: {found.stopped}"])
 
 
 segmentation = SegmentationExplorer

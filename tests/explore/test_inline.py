@@ -50,6 +50,7 @@ def test_models_and_results_show_themselves(show, scene):
         assert base64.b64decode(show(value)["image/png"]).startswith(b"\x89PNG")
     field = mtlab.MixedStateModel(-1, 2, 0, [0.125] * 4, [0] * 4)
     assert "<td>0.125</td>" in show(field)["text/html"]
+    assert "<video" in show(mtlab.track_textures(scene.frames, 2))["text/html"]
     track = show(mtlab.track_object(scene.frames, scene.mask))["text/html"]
     assert "<video" in track and "<td>given</td>" in track
 
