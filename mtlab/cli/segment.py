@@ -1,7 +1,7 @@
 """Split a clip into regions that move differently.
 
-Writes labels.png, overlay.png, confidence.png, models/ and run.json; with --moving, labels/,
-overlay.mp4 and run.json.
+Writes labels.png, overlay.png, confidence.png, classes.json, models/ and run.json; with --moving,
+labels/, overlay.mp4 and run.json.
 """
 
 import argparse
@@ -16,6 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--moving", action="store_true", help="follow boundaries that move: labels for each frame")
     add("--scribbles", metavar="FILE", help="a picture with strokes of one colour for each class")
     add("--mask", metavar="FILE", help="a mask of the pixels to leave out")
+    add(
+        "--learn", nargs="+", metavar="NAME", help="name the classes, and save them as library.json"
+    )
+    add("--library", metavar="FILE", help="name each class by the nearest texture of a library")
     add("--block-size", type=int, metavar="N", help="the side of the first blocks, in pixels")
     add("--window", type=int, metavar="N", help="the side of the motion window (default: 3)")
     add("--noise-floor", type=float, metavar="X", help="the weakest gradient that counts")
@@ -26,9 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from mtlab.runs.segment import SegmentJob
 
-    return run_job(
-        SegmentJob, arguments, {"scribbles": arguments.scribbles, "mask": arguments.mask}
-    )
+    inputs = {role: getattr(arguments, role) for role in ("scribbles", "mask", "library")}
+    return run_job(SegmentJob, arguments, inputs)
 
 
 def _classes(text: str) -> int | str:

@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--workers", type=int, metavar="N", help="local processes (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
     add("--timeout", type=float, metavar="SECONDS", help="end a run that takes longer")
+    add("--score", metavar="NAME", help="the column that plot.png shows (default: the first score)")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -48,6 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         workers=arguments.workers,
         client=arguments.scheduler,
         timeout=arguments.timeout,
+        score=arguments.score,
     )
     for row in found.failures.head(_FAILURES_SHOWN).to_dict("records"):
         settings = ", ".join(f"{name}={row[name]}" for name in found.parameters)

@@ -2,15 +2,19 @@
 
 import json
 import os
+import platform
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from mtlab.numerics.checks import InputError
 
 PathLike = str | os.PathLike[str]
+
+_DRAFTS = f".mtlab-draft-{platform.node()}-"
 
 
 def local_path(path: PathLike) -> Path:
@@ -78,11 +82,36 @@ def drafts_in(folder: Path) -> Iterator[Path]:
         raise InputError(f"{folder} is a file; results need a folder")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".mtlab-", dir=folder) as drafts:
+        with tempfile.TemporaryDirectory(prefix=_DRAFTS, dir=folder) as drafts, _lock(drafts):
             yield Path(drafts)
     finally:
         for place in made:
             remove_if_empty(place)
+
+
+def remove_abandoned_drafts(folder: Path) -> None:
+    """Remove what runs that were killed on this machine left in ``folder``."""
+    for entry in folder.iterdir():
+        with suppress(OSError):  # its owner has just removed it
+            # An empty one may be so new that it is not locked yet.
+            if entry.name.startswith(_DRAFTS) and any(entry.iterdir()):
+                with _lock(entry) as is_free:
+                    if is_free:
+                        shutil.rmtree(entry)
+
+
+@contextmanager
+def _lock(folder: PathLike) -> Iterator[bool]:
+    """Try for a lock that ends with the process. Windows and some file servers give none."""
+    with ExitStack() as stack:
+        held = False
+        with suppress(ImportError, OSError):
+            import fcntl
+
+            stack.callback(os.close, handle := os.open(folder, os.O_RDONLY))
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held = True
+        yield held
 
 
 def remove_if_empty(folder: Path) -> None:
@@ -110,8 +139,8 @@ def swap_files(folder: Path, drafts: Path, old: list[str], new: list[str]) -> No
     The last of ``old`` goes first and the last of ``new`` comes last, so a record that is named
     last never stands beside another run's files.
     """
-    with tempfile.TemporaryDirectory(prefix=".mtlab-", dir=folder) as retired:
-        moves = [(folder / name, Path(retired, name)) for name in reversed(old)]
+    with drafts_in(folder) as retired:
+        moves = [(folder / name, retired / name) for name in reversed(old)]
         moves += [(drafts / name, folder / name) for name in new]
         begun = []
         try:

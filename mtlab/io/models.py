@@ -13,7 +13,7 @@ def save_model(path: PathLike, model: Any, *, overwrite: bool = False) -> None:
     Parameters
     ----------
     path : str or Path
-    model : MixedStateModel, or one of a segmentation's ``models``
+    model : MixedStateModel, TextureModel or TextureLibrary
     overwrite : bool
         Replace the file if it exists.
 
@@ -42,7 +42,6 @@ def load_model(path: PathLike) -> Any:
     model
         Of the class that the file names.
     """
-    import mtlab.texture.segment  # noqa: F401  # defines the classes that a file can name
     from mtlab.texture.stored import Stored
 
     content = read_json(path)

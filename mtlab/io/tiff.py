@@ -74,23 +74,24 @@ def is_colour_tiff(path: Path) -> bool:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    logging.getLogger("tifffile").addFilter(_is_not_about_damage)
-    # Without OME's metadata, which can name other files, a stack is what this file holds.
-    with reading(path, "a TIFF file"), tifffile.TiffFile(path, _multifile=False) as tiff:
-        if not tiff.pages:
-            raise InputError(f"{path} is cut short: it holds no picture")
-        yield tiff
-
-
-def _is_not_about_damage(record: logging.LogRecord) -> bool:
-    """Damage is reported by an InputError, so tifffile need not print it too."""
-    return not any(word in record.getMessage() for word in ("invalid", "corrupted"))
+    logger, silence = logging.getLogger("tifffile"), logging.Filter("nothing")
+    logger.addFilter(silence)  # damage is reported by an InputError, in one line
+    try:
+        # OME's metadata can name other files; a stack is what this file holds.
+        with reading(path, "a TIFF file"), tifffile.TiffFile(path, _multifile=False) as tiff:
+            if not tiff.pages:
+                raise InputError(f"{path} is cut short: it holds no picture")
+            yield tiff
+    finally:
+        logger.removeFilter(silence)
 
 
 def _picture(page: Any, path: Path) -> Picture:
     check_frame_size(page.imagelength, page.imagewidth, str(path))
     if page.imagedepth > 1 or page.samplesperpixel > 4 or page.photometric == PHOTOMETRIC.SEPARATED:
         raise InputError(f"{path} holds pages that are neither grey nor RGB pictures")
+    if page.axes not in ("YX", "YXS", "SYX") or not (page.nbytes and page.dataoffsets):
+        raise InputError(f"{path} is damaged: a page holds no picture")
     pixels, palette = page.asarray(), None
     if page.axes == "SYX":
         pixels = np.moveaxis(pixels, 0, -1)

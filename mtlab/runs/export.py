@@ -37,7 +37,7 @@ def export_notebooks(
     with drafts_in(output.path) as drafts:
         failed = write_pages(chosen, drafts, report)
         if not failed:
-            run = describe_run({"names": list(chosen)}, {}, None, "", file_hashes(drafts))
+            run = describe_run({"names": list(chosen)}, {}, "", file_hashes(drafts))
             output.publish(drafts, new_record("export", run))
     return failed
 

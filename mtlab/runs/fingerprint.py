@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import inspect
+import os
 import pickle
 import site
 import sysconfig
@@ -15,7 +16,7 @@ import cloudpickle
 import numpy as np
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-_LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), str(_PACKAGE) + "/")
+_LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), f"{_PACKAGE}{os.sep}")
 
 
 def fingerprint(value: Any) -> str:
@@ -45,8 +46,11 @@ def _parts(value: Any, seen: set[int]) -> Iterator[str | bytes]:
     elif isinstance(value, set | frozenset):
         yield from sorted(map(fingerprint, value))
     elif id(value) not in seen:
+        seen.add(id(value))
         for inner in _contents(value):
-            yield from _parts(inner, seen | {id(value)})
+            yield from _parts(inner, seen)
+        if not isinstance(value, FunctionType | type):  # code counts once; data wherever it stands
+            seen.remove(id(value))
         yield "end"
 
 

@@ -70,6 +70,6 @@ class Job(ABC):
 
 
 def read_marks(inputs: Mapping[str, Path], shape: tuple[int, ...]) -> dict[str, np.ndarray]:
-    """The inputs other than the clip, as labels of the size of its frames."""
-    files = {role: file for role, file in inputs.items() if role != "clip"}
+    """The inputs that are pictures of labels, which must have the size of the frames."""
+    files = {role: file for role, file in inputs.items() if role not in ("clip", "library")}
     return {role: check_mask(read_mask(file), shape, str(file)) for role, file in files.items()}

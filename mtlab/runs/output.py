@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from mtlab.io.files import swap_files, write_json
+from mtlab.io.files import remove_abandoned_drafts, swap_files, write_json
 from mtlab.numerics.checks import InputError
 from mtlab.runs.record import NAME, Record, output_hash, read_record, runs_of
 
@@ -58,6 +58,7 @@ class OutputFolder:
         new = list(file_hashes(drafts))
         write_json(drafts / NAME, record)
         swap_files(self.path, drafts, self.replaceable(), [*new, NAME])
+        remove_abandoned_drafts(self.path)
 
     def _names(self) -> list[str]:
         """The folder's entries, and those of the subfolders that the pattern leads into."""

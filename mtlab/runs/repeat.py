@@ -76,7 +76,7 @@ def _repeat_job(record: Record, folder: Path, again: Path) -> Verdict:
     if all((folder / name).exists() for name in maps):
         pairs = ((read_picture(folder / n).pixels, read_picture(again / n).pixels) for n in maps)
         if share := np.mean([np.mean(a != b) if a.shape == b.shape else 1 for a, b in pairs]):
-            detail = f"{100 * share:.2g}% of the pixels have another label"
+            detail = f"{100 * share:.3g}% of the pixels have another label"
     return Verdict(job.command, False, detail + _changed_packages(record))
 
 
@@ -118,7 +118,7 @@ def compare_figures(name: str, folder: Path, again: Path, recorded: str) -> tupl
         return False, f"it is {size_text(new.shape)}, and was {size_text(old.shape)}"
     change = np.atleast_3d(np.abs(new.astype(np.int16) - old)).max(axis=2)
     share = np.mean(change > LEVEL_TOLERANCE)
-    detail = f"{100 * share:.2g}% of the pixels differ" if change.any() else "the same pixels"
+    detail = f"{100 * share:.3g}% of the pixels differ" if change.any() else "the same pixels"
     if share <= SHARE_TOLERANCE and change.mean() > 1:  # a change that is faint but everywhere
         return False, f"the pixels differ by {change.mean():.1f} levels on average"
     scores = [read_json(file) for p in (folder, again) if (file := p / f"{name}.json").exists()]

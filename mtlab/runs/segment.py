@@ -9,34 +9,32 @@ import numpy as np
 from PIL import Image
 
 import mtlab
-from mtlab.io import read_image, save_model
+from mtlab.io import load_model, read_image, save_model
+from mtlab.io.files import write_json
 from mtlab.io.masks import save_labels
+from mtlab.numerics.checks import InputError
 from mtlab.numerics.clip import Frame
 from mtlab.plot import overlay
 from mtlab.runs.job import Job, Outcome, read_marks
 from mtlab.runs.record import pixel_hash
 from mtlab.runs.sequence import write_sequence
 
-_PASSED_ON = (
-    "method",
-    "smoothness",
-    "block_size",
-    "window",
-    "noise_floor",
-    "dead_zone",
-    "reduction",
-)
+_PASSED_ON = ("smoothness", "block_size", "window", "noise_floor", "dead_zone", "reduction")
 
 
 @dataclass(frozen=True, kw_only=True)
 class SegmentJob(Job):
-    """Segment the input "clip", with the optional inputs "scribbles" and "mask"."""
+    """Segment the input "clip", with the optional inputs "scribbles", "mask" and "library"."""
 
     command = "segment"
-    writes = r"(labels|confidence|overlay)\.png|overlay\.mp4|labels/\d+\.png|models/class-\d+\.json"
+    writes = (
+        r"(labels|confidence|overlay)\.png|(classes|library)\.json|models/class-\d+\.json"
+        r"|labels/\d+\.png|overlay\.mp4"
+    )
 
     classes: int | str = 2
     moving: bool = False
+    learn: list[str] | None = None
     block_size: int | None = None
     window: int = 3
     noise_floor: float | None = None
@@ -44,29 +42,61 @@ class SegmentJob(Job):
     reduction: int | None = None
 
     def work(self, inputs: dict[str, Path], drafts: Path) -> Outcome:
-        first = read_image(inputs["clip"], self.start)
+        clip, first = inputs["clip"], read_image(inputs["clip"], self.start)
         marks = read_marks(inputs, first.shape)
         options: dict[str, Any] = {role: marks.get(role) for role in ("scribbles", "mask")}
-        options |= {name: getattr(self, name) for name in _PASSED_ON} | {"n_classes": self.classes}
-        frames = self.frames(inputs["clip"])
+        options |= {name: getattr(self, name) for name in _PASSED_ON}
+        library = _read_library(inputs["library"]) if "library" in inputs else None
         if self.moving:
-            return self._follow(frames, options, drafts)
-        found = mtlab.segment_textures(frames, **options)
+            if self.method != "default" or self.learn or library:
+                raise InputError("--moving cannot go with --method paper, --learn or --library")
+            return self._follow(clip, options, drafts)
+        found = mtlab.segment_textures(
+            self.frames(clip), self.classes, method=self.method, **options
+        )
         save_labels(drafts / "labels.png", found.labels)
         _save_picture(drafts / "overlay.png", overlay(first, found.labels))
         _save_picture(drafts / "confidence.png", np.rint(found.confidence * 255).astype(np.uint8))
-        for label, model in enumerate(found.models):
-            save_model(drafts / "models" / f"class-{label}.json", model)
-        shares = ", ".join(f"{np.mean(found.labels == k):.0%}" for k in range(found.n_classes))
-        classes = "1 class" if found.n_classes == 1 else f"{found.n_classes} classes"
-        return Outcome(pixel_hash([found.labels]), f"{classes}, covering {shares} of the picture")
+        regions = [found.labels == label for label in range(found.n_classes)]
+        classes: list[dict[str, Any]] = []
+        for label, region in enumerate(regions):
+            save_model(drafts / "models" / f"class-{label}.json", found.models[label])
+            classes.append(
+                {"label": label, "share": region.mean(), "zero_share": found.zero_shares[label]}
+            )
+            if library and region.any():
+                divergences = library.divergences(self.frames(clip), region)
+                classes[-1] |= {"name": next(iter(divergences)), "divergences": divergences}
+        if self.learn:
+            save_model(drafts / "library.json", self._learnt(clip, self.learn, regions))
+        write_json(
+            drafts / "classes.json", {"format": "mtlab.classes", "version": 1, "classes": classes}
+        )
+        shares = ", ".join(f"{c['share']:.0%} {c.get('name', '')}".strip() for c in classes)
+        count = "1 class" if found.n_classes == 1 else f"{found.n_classes} classes"
+        return Outcome(pixel_hash([found.labels]), f"{count} ({shares})")
 
-    def _follow(self, frames: Iterator[Frame], options: dict[str, Any], drafts: Path) -> Outcome:
+    def _learnt(self, clip: Path, names: list[str], regions: list[np.ndarray]) -> Any:
+        if not len(names) == len(set(names)) == len(regions):
+            raise InputError(
+                f"--learn needs a name of its own for each of the {len(regions)} classes"
+            )
+        models = (mtlab.TextureModel.fit(self.frames(clip), region) for region in regions)
+        return mtlab.TextureLibrary(dict(zip(names, models, strict=True)))
+
+    def _follow(self, clip: Path, options: dict[str, Any], drafts: Path) -> Outcome:
         def solve(stream: Iterator[Frame]) -> Iterator[np.ndarray]:
-            return (step.labels for step in mtlab.iter_textures(stream, **options))
+            return (step.labels for step in mtlab.iter_textures(stream, self.classes, **options))
 
-        result, count = write_sequence(frames, solve, drafts / "labels", self.start)
+        result, count = write_sequence(self.frames(clip), solve, drafts / "labels", self.start)
         return Outcome(result, f"{count} frames labelled")
+
+
+def _read_library(path: Path) -> Any:
+    library = load_model(path)
+    if not isinstance(library, mtlab.TextureLibrary):
+        raise InputError(f"{path} holds a {type(library).__name__}; make a library with --learn")
+    return library
 
 
 def _save_picture(file: Path, pixels: np.ndarray) -> None:

@@ -103,6 +103,7 @@ def sweep(
     workers: int | None = None,
     client: Any = None,
     timeout: float | None = None,
+    score: str | None = None,
 ) -> Sweep:
     """Run a function or a notebook for each clip and each combination of parameters.
 
@@ -128,6 +129,8 @@ def sweep(
         A Dask client, or a scheduler's address, to run on instead.
     timeout : float, optional
         The seconds after which a run is ended.
+    score : str, optional
+        The score that plot.png shows; by default the first.
 
     Returns
     -------
@@ -185,7 +188,7 @@ def sweep(
         name = getattr(target, "__name__", str(target))
         described = {"target": name, "grid": _jsonable(values), "timeout": timeout}
         inputs = describe_inputs(files, store.path)
-        store.publish(found.table, found.plot() if found.scores else None, described, inputs)
+        store.publish(found.table, found.plot(score) if found.scores else None, described, inputs)
     return found
 
 

@@ -111,6 +111,7 @@ def _call_notebook(name: str, content: bytes, values: Mapping[str, Any]) -> Resu
         scores = {
             k: v for file in sorted(output.glob("*.json")) for k, v in read_json(file).items()
         }
+        scores.pop("version", None)  # of the file's format
         files = [file for file in output.rglob("*") if file.is_file()]
         return _columns(scores), {f.relative_to(output).as_posix(): f.read_bytes() for f in files}
 

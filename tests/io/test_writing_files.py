@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import mtlab
 from mtlab import Clip, InputError, read_mask, read_video, write_masks, write_video
+from mtlab.io.files import drafts_in, remove_abandoned_drafts
 
 
 def everything():
@@ -80,6 +81,13 @@ def test_an_interrupted_swap_is_undone(grey, monkeypatch, failing_move):
     with pytest.raises(KeyboardInterrupt):
         write_masks("masks", grey[5:7], overwrite=True)
     assert everything() == before
+
+
+def test_drafts_of_a_live_run_are_left_alone():
+    with drafts_in(Path("out")) as drafts:
+        (drafts / "00000.png").touch()
+        remove_abandoned_drafts(Path("out"))
+        assert (drafts / "00000.png").exists()
 
 
 def test_video_that_would_lose_something_is_refused(grey):

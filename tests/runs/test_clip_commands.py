@@ -56,6 +56,18 @@ def test_segment_takes_scribbles_and_a_mask(command, textures):
         assert iou(labels == inner - 1, textures[1]) > 0.8
 
 
+def test_segment_learns_textures_and_names_them_in_another_clip(command, textures):
+    assert command("segment textures.npy --stop 7 -o first --learn drift boil")[0] == 0
+    strokes = np.zeros((64, 96), int)
+    strokes[28:32, 30:50], strokes[5:60, 74:78] = 1, 2
+    write_mask("strokes.png", strokes)
+    line = "segment textures.npy --start 7 --scribbles strokes.png --library first/library.json"
+    assert command(f"{line} -o later")[0] == 0
+    classes = json.loads(Path("later/classes.json").read_text())["classes"]
+    assert [found["name"] for found in classes] == ["boil", "drift"]
+    assert classes[0]["share"] == pytest.approx(textures[1].mean(), abs=0.05)
+
+
 def test_segment_counts_classes_and_follows_boundaries(command, textures):
     assert "2 classes" in command("segment textures.npy -o out --classes auto")[1]
     assert command("segment textures.npy -o out --moving")[0] == 0
@@ -119,6 +131,9 @@ def test_a_correction_counts_the_frames_of_the_clip(command, objects):
         ("segment textures.npy --classes two", "--classes"),
         ("segment textures.npy --smoothness nan", "smoothness"),
         ("segment textures.npy --start 14", "has 14 frames"),
+        ("segment textures.npy --moving --method paper", "--moving"),
+        ("segment textures.npy --learn one", "2 classes"),
+        ("segment textures.npy --library red.png", "red.png cannot be read as JSON"),
         ("track objects.mkv", "--mask"),
         ("track objects.mkv --mask blank.png", "blank.png is an empty mask"),
         ("track objects.mkv --mask objects.mkv", "objects.mkv is not a picture"),

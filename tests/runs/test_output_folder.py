@@ -94,7 +94,7 @@ def test_a_record_cannot_claim_other_files(command):
 
 
 @posix_only
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, 9])
 def test_an_interrupted_run_leaves_the_earlier_results(command, snapshot, objects, number):
     command(TRACK)
     np.save("long.npy", np.concatenate([objects[0], objects[0][::-1]] * 100))
@@ -110,7 +110,11 @@ def test_an_interrupted_run_leaves_the_earlier_results(command, snapshot, object
             time.sleep(0.01)
         process.send_signal(number)
         assert "Traceback" not in process.communicate()[1]
-    assert process.returncode == 130
+    if number == 9:  # a killed run cannot tidy up, so the next one does
+        assert before.items() < snapshot().items()
+        command(TRACK)
+    else:
+        assert process.returncode == 130
     assert snapshot() == before
 
 
