@@ -57,7 +57,7 @@ class ContourExplorer(Explorer):
         smoothness: float = 1.0,
         **loading: Unpack[Loading],
     ) -> None:
-        self._source = Source.open(source, loading, n_frames=1, mask=mask)
+        self._source = Source.open(source, loading, n_frames=1)
         self._image = self._source.scene.frames[0]
         self._backdrop = self._source.shown(self._image)
         whole = self._source.object_in(mask)

@@ -12,6 +12,8 @@ PORTRAITS = {
     "mtlab.numerics.clip.Clip": "clip",
     "mtlab.scenes.scene.Scene": "scene",
     "mtlab.texture.model.MixedStateModel": "field",
+    "mtlab.texture.recognition.TextureModel": "texture_model",
+    "mtlab.texture.recognition.TextureLibrary": "library",
     "mtlab.texture.segment.Segmentation": "segmentation",
     "mtlab.texture.tracking.TextureTrack": "texture_track",
     "mtlab.contour.model.RegionModel": "region_model",

@@ -41,7 +41,7 @@ def scene(shown: Any) -> Bundle | None:
     return clip(Clip(shown.frames, getattr(shown.frames, "times", None)), shown.title)
 
 
-def field(model: Any) -> Bundle:
+def field(model: Any, title: str = "MixedStateModel") -> Bundle:
     """The parameters as a table, beside a sample."""
     columns, d, h = list(_DIRECTIONS), list(model.d), list(model.h)
     if any(model.temporal):
@@ -52,10 +52,21 @@ def field(model: Any) -> Bundle:
     table = "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
     sample = raster.resized(motion_picture(model.sample((72, 96), sweeps=100)), 192, exact=True)
     image = f'<img alt="A sample" src="{_address("image/png", raster.encode(sample, ".png"))}">'
-    head = f"<b>MixedStateModel</b>: a = {model.a:.3g}, b = {model.b:.3g}, c = {model.c:.3g}"
+    head = f"<b>{html.escape(title)}</b>: a = {model.a:.3g}, b = {model.b:.3g}, c = {model.c:.3g}"
     layout = "display:flex;gap:16px;align-items:center;flex-wrap:wrap"
     page = f'<div style="{layout}">{image}<div>{head}{table}</div></div>'
     return {"text/html": page, "text/plain": repr(model)}
+
+
+def texture_model(model: Any) -> Bundle:
+    """Its field."""
+    return field(model.field, "The field of a TextureModel")
+
+
+def library(known: Any) -> Bundle:
+    """Each texture's field, under its name."""
+    page = "".join(field(model.field, name)["text/html"] for name, model in known.models.items())
+    return {"text/html": page, "text/plain": f"TextureLibrary: {', '.join(known.models)}"}
 
 
 def segmentation(found: Any) -> Bundle:

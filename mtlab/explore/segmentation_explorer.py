@@ -66,11 +66,12 @@ class SegmentationExplorer(Explorer):
         self._fixed = {name: np.asarray(value).tolist() for name, value in measured_by.items()}
         self._scribbles: list[Marks | None] = [None]
         self._last_shown: object = None
+        side = max(self._source.shape)
         settings = {
             "method": Choice("Method", ("default", "paper")),
             "n_classes": Slider("Classes", 1, 6, 1, automatic=True),
             "block_size": Slider(
-                "Block size", 4, max(min(self._source.shape) // 3, 8), 1, automatic=True
+                "Block size", max(side // 60, 4), max(side // 4, 8), 1, automatic=True
             ),
             "smoothness": Slider("Smoothness γ", 0, 5, 0.05),
             "stage": Choice("Show", _STAGES),

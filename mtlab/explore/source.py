@@ -1,6 +1,6 @@
 """The clip that an explorer works on, and the code that loads it again."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from typing import Any, Self, TypedDict
@@ -57,7 +57,7 @@ class Source:
     value_range: tuple[float, float] | None = None
 
     @classmethod
-    def open(cls, given: Given, loading: Loading, n_frames: int, mask: Region = None) -> Self:
+    def open(cls, given: Given, loading: Loading, n_frames: int) -> Self:
         """Load at most ``n_frames``, unless ``loading`` asks for another number."""
         options: dict[str, Any] = {"seed": 0, "first_frame": 0, "n_frames": n_frames}
         for key, value in loading.items():
@@ -67,7 +67,6 @@ class Source:
             # Only text names a bundled scene, so a path must not turn into such a name.
             name = given if isinstance(given, str) else _path_text(given)
             options = {**options, "max_side": options.get("max_side", MAX_SIDE)}
-            options |= {"mask": "auto"} if _is_auto(mask) else {}
             line = "scene = " + call("mtlab.scenes.load", repr(name), **options)
             source = cls(scenes.load(name, **options), [line], name, options)
         else:
@@ -91,7 +90,9 @@ class Source:
         """A frame as a panel's picture, on one grey scale for the whole clip."""
         return raster.resized(as_rgb(frame, self.value_range), side)
 
-    def region(self, given: Region, name: str) -> Marks | None:
+    def region(
+        self, given: Region, name: str, read: Callable[..., np.ndarray] = scenes.read_region
+    ) -> Marks | None:
         """An array at the loaded size, or a mask file or a box at the source's own size."""
         if given is None:
             return None
@@ -102,23 +103,19 @@ class Source:
             value = numbers.tolist()
         else:
             return Marks.of(check_mask(numbers, self.shape, name) != 0)
-        code = f"mtlab.scenes.read_region(scene, {value!r})"
-        return Marks(scenes.read_region(self.scene, value), code)
+        code = f"mtlab.scenes.{read.__name__}(scene, {value!r})"
+        return Marks(read(self.scene, value), code)
 
     def object_in(self, mask: Region) -> Marks | None:
         """The object that ``mask`` gives, or else the one that comes with the scene."""
-        if mask is not None and not _is_auto(mask):
-            return self.region(mask, "the mask")
+        if mask is not None:
+            return self.region(mask, "the mask", scenes.read_object)
         return None if self.scene.mask is None else Marks(self.scene.mask, "scene.mask")
 
     def scores(self, found: np.ndarray) -> list[str]:
         """The result against the scene's truth, as words for the line of status."""
         scores = self.scene.score(found)
         return [f"IoU with the truth {scores['iou']:.2f}"] if scores else []
-
-
-def _is_auto(mask: Region) -> bool:
-    return isinstance(mask, str) and mask == "auto"
 
 
 def _path_text(path: PathLike[str]) -> str:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, Unpack
 
+import cv2
 import numpy as np
 
 from mtlab import scenes
-from mtlab.contour import Track, TrackedFrame, iter_tracking
+from mtlab.contour import Track, TrackedFrame, iter_tracking, mask_from_box
 from mtlab.explore import raster
 from mtlab.explore.base import Explorer, NotDrawnYet
 from mtlab.explore.chart import Chart
@@ -54,7 +55,7 @@ class TrackingExplorer(Explorer):
         smoothness: float = 1.0,
         **loading: Unpack[Loading],
     ) -> None:
-        self._source = Source.open(source, loading, n_frames=60, mask=mask)
+        self._source = Source.open(source, loading, n_frames=60)
         self._frames = self._source.scene.frames
         if len(self._frames) < 2:
             raise InputError("the clip has only one frame; at least 2 are needed")
@@ -122,6 +123,8 @@ class TrackingExplorer(Explorer):
         mask = stroke.applied_to(before)
         if np.array_equal(mask, before):
             return
+        if stroke.tool == "box" and stroke.mode == "plain":
+            mask = mask_from_box(self._frames[index], cv2.boundingRect(mask.view(np.uint8)))
         given = {**self._edits[-1], index: Marks.of(mask)}
         if index == 0 and not mask.any():
             del given[0]

@@ -1,5 +1,6 @@
 """The work of ``mtlab export``: the notebooks, run and written as static HTML."""
 
+import html
 import os
 import posixpath
 import re
@@ -20,6 +21,18 @@ from mtlab.runs.record import describe_run, new_record
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 # A Markdown link to a local notebook: its text, its path without the suffix, and its anchor.
 _LINK = re.compile(r"\[([^\]]*)\]\(([^():\s]+)\.ipynb(#[^()\s]*)?\)")
+_FORMULA = re.compile(r"(\$\$?)([^$<>]+)\1")
+_DISPLAY = {"$": "inline", "$$": "block"}
+# A class may have no network, so formulas become MathML and the pages fetch no script.
+_TEMPLATE = """{% extends "index.html.j2" %}
+{% block html_head_js %}{% endblock %}
+{% block html_head_js_mathjax %}{% endblock %}
+{% block html_head_js_mermaidjs %}{% endblock %}
+{% block extra_css %}<style>
+main { max-width: 64em; margin: auto; } math { font-size: 115%; } details { margin-bottom: 1em; }
+</style>{% endblock %}
+{% block markdowncell %}{% filter mathml %}{{ super() }}{% endfilter %}{% endblock %}
+"""
 
 
 def export_notebooks(
@@ -102,6 +115,20 @@ def _page(document: Any, name: str, exported: Mapping[str, Path]) -> str:
             cell.metadata.setdefault("alt", "What the code above draws")
             cell.outputs = [out for out in cell.outputs if _WIDGET not in out.get("data", ())]
     title = re.match(r"# (.+)", document.cells[0].source)
-    exporter = HTMLExporter(exclude_input_prompt=True, exclude_output_prompt=True)
     resources = {"metadata": {"name": title[1] if title else name}}
+    exporter = HTMLExporter(
+        raw_template=_TEMPLATE,
+        filters={"mathml": _with_mathml},
+        exclude_input_prompt=True,
+        exclude_output_prompt=True,
+    )
     return exporter.from_notebook_node(document, resources)[0]
+
+
+def _with_mathml(text: str) -> str:
+    from latex2mathml.converter import convert
+
+    def typeset(formula: re.Match[str]) -> str:
+        return convert(html.unescape(formula[2]), display=_DISPLAY[formula[1]])
+
+    return _FORMULA.sub(typeset, text)

@@ -249,6 +249,17 @@ def test_a_correction_holds_on_its_frame_and_the_track_goes_on_from_it():
     assert_repeats(explorer, source=scene)
 
 
+def test_a_box_given_or_drawn_stands_for_the_object_in_it():
+    truth = scenes.load("object", n_frames=1).mask
+    explorer = explore.tracking(mask=[44, 42, 112, 148], n_frames=2)
+    assert mtlab.iou(explorer.result.masks[0], truth) > 0.85
+    assert_repeats(explorer)
+    explorer.set(shape="box")
+    explorer.pictures["frame"].stroke([(0.12, 0.16), (0.5, 0.8)])
+    assert "decode_mask" in explorer.code
+    assert mtlab.iou(explorer.result.masks[0], truth) > 0.65  # the box itself scores 0.43
+
+
 def test_the_shortcut_is_exact_for_independent_sites_only():
     explorer = explore.partition(a=-1, coupling=0)
     independent = np.log1p(np.exp(-1) * np.sqrt(np.pi))

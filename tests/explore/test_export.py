@@ -22,10 +22,12 @@ def test_each_notebook_becomes_a_page_whose_links_and_pictures_work(site, name):
     body = page.partition("<body")[2]
     for target in re.findall(r'(?:href|src)="(?!https?:|data:|#)([^"#]*)', body):
         assert (site / target).is_file(), target
+    assert "<script" not in page
     assert "jupyter.widget" not in body
     assert "application/vnd.jupyter.stderr" not in body
     if name != "start":
         assert "data:image/png" in body.rpartition(">explore<")[2]
+        assert "<math" in body and "$" not in body
 
 
 def test_the_index_links_to_the_pages_that_were_written(site):

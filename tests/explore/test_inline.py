@@ -39,8 +39,10 @@ def test_what_is_no_picture_stays_an_array(show, scene):
 
 
 def test_a_name_stays_text(show, scene):
-    page = show(scenes.Scene("<i>a&b", scene.frames))["text/html"]
-    assert "&lt;i&gt;a&amp;b" in page and "<i>" not in page
+    library = mtlab.TextureLibrary({"<i>a&b": mtlab.TextureModel.fit(scene.frames)})
+    for value in (scenes.Scene("<i>a&b", scene.frames), library):
+        page = show(value)["text/html"]
+        assert "&lt;i&gt;a&amp;b" in page and "<i>" not in page
 
 
 def test_models_and_results_show_themselves(show, scene):
@@ -51,6 +53,7 @@ def test_models_and_results_show_themselves(show, scene):
     field = mtlab.MixedStateModel(-1, 2, 0, [0.125] * 4, [0] * 4)
     assert "<td>0.125</td>" in show(field)["text/html"]
     assert "<video" in show(mtlab.track_textures(scene.frames, 2))["text/html"]
+    assert "<table>" in show(mtlab.TextureModel.fit(scene.frames))["text/html"]
     track = show(mtlab.track_object(scene.frames, scene.mask))["text/html"]
     assert "<video" in track and "<td>given</td>" in track
 
