@@ -139,9 +139,8 @@ class ContourExplorer(Explorer):
         return picture if marks is None else raster.outlined(picture, marks.mask, [_INKS[name]], 0)
 
     def _main_picture(self, mask: np.ndarray | None) -> np.ndarray:
-        picture = self._outlined(self._backdrop, "start")
-        if mask is not None:
-            picture = raster.outlined(picture, mask)
+        picture = self._backdrop if mask is None else raster.spotlit(self._backdrop, mask)
+        picture = self._outlined(picture, "start")
         # The model's outline would hide the contour, which ends up in much the same place.
         in_hand = mask is None or self.controls["draw"].value == "model"
         return self._outlined(picture, "model") if in_hand else picture

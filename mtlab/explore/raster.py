@@ -55,6 +55,17 @@ def outlined(
     return overlay(picture, labels, colours=colours, fill=fill, width=width)
 
 
+def spotlit(picture: np.ndarray, mask: np.ndarray, colour: Colour = ORANGE) -> np.ndarray:
+    """An object in its own colours, outlined, on a dimmed picture: it shows whatever its hue."""
+    if not mask.any():
+        return picture
+    inside = cv2.resize(
+        mask.astype(np.uint8), picture.shape[1::-1], interpolation=cv2.INTER_NEAREST
+    )
+    lit = cv2.copyTo(picture, inside, cv2.convertScaleAbs(picture, alpha=0.65))
+    return overlay(lit, inside, colours=[colour], fill=0, width=3)
+
+
 def painted(labels: np.ndarray, side: int = SIDE) -> np.ndarray:
     """Labels from 0 in flat colours, and those below 0 in black."""
     colours = np.array(LABEL_COLOURS, np.uint8)

@@ -176,9 +176,7 @@ class TrackingExplorer(Explorer):
         colour = raster.SKY if given else raster.ORANGE if index < done else raster.GREY
         main.show(
             (self._started_for, index, colour, self._stream is None),
-            lambda: raster.outlined(
-                self._source.shown(self._seen(index)), self._outline(), [colour]
-            ),
+            lambda: raster.spotlit(self._source.shown(self._seen(index)), self._outline(), colour),
         )
         self.pictures["chart"].show((self._started_for, index, done), lambda: self._chart(index))
         self._given()
