@@ -7,14 +7,14 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from mtlab.plot import marks
-from mtlab.plot.sheet import GREY, Sheet, styled
+from mtlab.plot.sheet import COLOURS, GREY, Sheet, styled
 from mtlab.scenes import Scene, add_noise
 
 if TYPE_CHECKING:
     from mtlab.contour.matching import Match
 
 Matches = Mapping[Scene, Sequence[Mapping[str, "Match"]]]
-Cell = tuple[str, np.ndarray, str]  # a title, a mask and a note
+Cell = tuple[str, np.ndarray, str, str]  # a title, a mask, its colour and a note
 
 _FORCES = {
     "competition": r"$\ln\,p_f/p_b$",
@@ -92,31 +92,31 @@ def _match_sheet(
         sheet.heading(scene.title)
         image = scene.frames[0]
         for index, matches in enumerate(starts):
-            cells = [("start", next(iter(matches.values())).history[0], "")]
+            cells = [("start", next(iter(matches.values())).history[0], "white", "")]
             cells += cells_of(scene, matches)
             panels = sheet.picture_row(len(cells), image.shape, titled=not index)
-            for axes, (title, mask, note) in zip(panels, cells, strict=True):
+            for axes, (title, mask, colour, note) in zip(panels, cells, strict=True):
                 marks.draw_picture(axes, marks.spotlit(image, mask))
                 axes.set_title("" if index else title, parse_math=True)
-                marks.draw_outline(axes, mask)
+                marks.draw_outline(axes, mask, colour)
                 marks.draw_note(axes, note if mask.any() else "vanished")
     return sheet
 
 
 def _evolution_cells(scene: Scene, by_method: Mapping[str, "Match"]) -> list[Cell]:
     leader, history = next((method, match.history) for method, match in by_method.items())
-    cells = [(f"{leader}, on the way", history[k], f"round {k}") for k in _stages(history)]
+    colour = marks.METHOD_COLOURS[leader]
+    cells = [(f"{leader}, on the way", history[k], colour, f"round {k}") for k in _stages(history)]
     for method, match in by_method.items():
         notes = [f"round {len(match.history) - 1}", marks.score_text(scene.score(match.mask))]
-        cells.append((marks.METHOD_TITLES[method], match.mask, ", ".join(filter(None, notes))))
+        title, colour = marks.METHOD_TITLES[method], marks.METHOD_COLOURS[method]
+        cells.append((title, match.mask, colour, ", ".join(filter(None, notes))))
     return cells
 
 
 def _force_cells(scene: Scene, by_terms: Mapping[str, "Match"]) -> list[Cell]:
-    return [
-        (f"{terms}: {_FORCES[terms]}", match.mask, marks.score_text(scene.score(match.mask)))
-        for terms, match in by_terms.items()
-    ]
+    masks = {f"{terms}: {_FORCES[terms]}": match.mask for terms, match in by_terms.items()}
+    return [(t, mask, COLOURS[0], marks.score_text(scene.score(mask))) for t, mask in masks.items()]
 
 
 def _stages(history: Sequence[np.ndarray]) -> list[int]:

@@ -33,7 +33,7 @@ def draw_outline(axes: Axes, mask: np.ndarray, colour: str = "white", dashed: bo
 def spotlit(image: ArrayLike, mask: np.ndarray) -> np.ndarray:
     """The picture dimmed outside the mask, so that inside and outside cannot be confused."""
     picture = as_rgb(image)
-    return np.where(mask[..., None], picture, (0.6 * picture).astype(np.uint8))
+    return np.where(mask[..., None], picture, (0.65 * picture).astype(np.uint8))
 
 
 def draw_note(axes: Axes, text: str) -> None:

@@ -22,18 +22,21 @@ _HISTOGRAM_SITES = 2000
 
 
 @styled()
-def texture_figure(results: Mapping["Scene", Mapping[str, "Segmentation"]]) -> Sheet:
+def texture_figure(
+    results: Mapping["Scene", Mapping[str, "Segmentation"]], motions: Mapping["Scene", np.ndarray]
+) -> Sheet:
     """A row for each scene: a frame, its motion map, and each method's segmentation.
 
     Parameters
     ----------
     results : dict
-        For each scene, the result of `mtlab.segment_textures` by the method's name. The motion map
-        is that of the first result.
+        For each scene, the result of `mtlab.segment_textures` by the method's name.
+    motions : dict
+        For each scene, one map of `mtlab.motion_maps`.
     """
     sheet = Sheet()
     for scene, by_method in results.items():
-        frame, motion = scene.frames[0], next(iter(by_method.values())).motion
+        frame, motion = scene.frames[0], motions[scene]
         sheet.heading(scene.title)
         first, second, *rest = sheet.picture_row(2 + len(by_method), frame.shape)
         marks.draw_picture(first, frame, "frame")
@@ -61,19 +64,22 @@ def diagnostics(result: "Segmentation") -> Sheet:
     """
     sheet = Sheet()
     zeros, histogram, energy = sheet.chart_row(3)
-    motion = result.motion
-    for label in np.unique(result.labels[result.labels >= 0]):
-        region, colour = result.labels == label, _class_colour(label)
-        seen, fitted = _draw_histogram(histogram, motion, region, result.models[label], colour)
+    maps, labels = result.fitted_maps, result.fitted_labels
+    for label in np.unique(labels[labels >= 0]):
+        region, colour = labels == label, _class_colour(label)
+        seen, fitted = _draw_histogram(histogram, maps, region, result.models[label], colour)
         zeros.bar(label, seen, 0.6, color=colour, alpha=0.6)
         zeros.hlines(fitted, label - 0.38, label + 0.38, color=colour)
     zeros.set(title="exact zeros (line: model)", xlabel="class", ylim=(0, 1.02))
     zeros.yaxis.set_major_formatter(PercentFormatter(1))
-    histogram.set(title="moving pixels (line: model)", xlabel="motion, as fitted", ylabel="density")
+    histogram.set(
+        title="moving pixels (line: model)", xlabel="asinh(motion / median speed)", ylabel="density"
+    )
     rounds = np.arange(1, len(result.energies) + 1)
-    energy.plot(rounds, np.divide(result.energies, result.labels.size), "o-", color=GREY)
+    costs = np.divide(result.energies, labels.size)
+    energy.plot(rounds, costs, "o-", color=GREY)
+    energy.set_ylim(costs.min() - 0.01, costs.max() + 0.01)  # a trifling change must look flat
     energy.set(title=f"energy a pixel ({result.stopped})", xlabel="round")
-    energy.ticklabel_format(axis="y", useOffset=False)
     for axes in (zeros, energy):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return sheet
@@ -99,7 +105,7 @@ def motion_histogram(
         raise InputError("a histogram needs one motion map, and a mask that is not empty")
     sheet = Sheet()
     states, values = sheet.chart_row(2)
-    seen, fitted = _draw_histogram(values, speeds, region, model, COLOURS[6])
+    seen, fitted = _draw_histogram(values, speeds[None], region, model, COLOURS[6])
     bars = states.bar(["exactly 0", "moving"], [seen, 1 - seen], 0.6, color=[GREY, COLOURS[6]])
     states.bar_label(bars, fmt="{:.0%}", padding=2)
     if model is not None:
@@ -136,17 +142,17 @@ def _draw_motion_scale(strip: Axes, count: int, limit: float) -> None:
 
 
 def _draw_histogram(
-    axes: Axes, motion: np.ndarray, region: np.ndarray, model: "MixedStateModel | None", colour: str
+    axes: Axes, maps: np.ndarray, region: np.ndarray, model: "MixedStateModel | None", colour: str
 ) -> tuple[float, float]:
-    """Draw a region's moving values; return its share of zeros, as seen and as modelled."""
-    values = motion[region]
+    """Draw a region's moving values in the last map; give its zeros, as seen and as modelled."""
+    values = maps[-1][region]
     moving = values[values != 0]
-    edges = np.linspace(-1.6, 1.6, 49) * motion_limit(motion)
+    edges = np.linspace(-1.6, 1.6, 49) * motion_limit(maps[-1])
     density = np.histogram(moving, edges)[0] / (max(len(moving), 1) * np.diff(edges))
     axes.stairs(density, edges, fill=True, color=colour, alpha=0.4)
     if model is None:
         return float(np.mean(values == 0)), np.nan
-    p_zero, mean, variance = (part[region] for part in model.conditionals(motion))
+    p_zero, mean, variance = (part[-1][region] for part in model.conditionals(maps))
     if len(moving):
         some = np.random.default_rng(0).integers(len(values), size=_HISTOGRAM_SITES)
         x, weights = np.linspace(edges[0], edges[-1], 150), 1 - p_zero[some] + 1e-12

@@ -1,6 +1,6 @@
 """Scenes to work on: rendered ones with known truth, real cuts, or the user's own file."""
 
-from mtlab.scenes.catalogue import NAMES, bundled_folder, load, read_region
+from mtlab.scenes.catalogue import NAMES, bundled_folder, load, read_object, read_region
 from mtlab.scenes.regions import box_mask, core, touching_start
 from mtlab.scenes.scene import Scene, add_noise
 
@@ -12,6 +12,7 @@ __all__ = [
     "bundled_folder",
     "core",
     "load",
+    "read_object",
     "read_region",
     "touching_start",
 ]

@@ -13,7 +13,7 @@ from mtlab.numerics.checks import InputError, check_choice, check_mask, check_wh
 from mtlab.numerics.clip import Clip
 from mtlab.scenes import balloons, fountain, ocean, trees
 from mtlab.scenes.paint import FRAME_RATE
-from mtlab.scenes.regions import box_mask, guess_object
+from mtlab.scenes.regions import box_mask
 from mtlab.scenes.scene import Scene
 
 _RENDERERS = {
@@ -24,6 +24,8 @@ _RENDERERS = {
 }
 _FILES = {"cup": "cup.mp4", "box": "box.mp4", "tree": "tree.avi", "butterfly": "butterfly.jpg"}
 _CREDIT = "OpenCV 4.6 sample data, Apache-2.0 and BSD-3-Clause"
+
+_MIDDLE = 0.65  # of each side: where the subject of a picture usually is
 
 Region = str | PathLike[str] | Sequence[float]
 
@@ -66,8 +68,8 @@ def load(
     max_side : int, optional
         Larger frames are shrunk, as they are read, until their longer side has this many pixels.
     mask : path, (left, top, width, height) or "auto", optional
-        The object in the first loaded frame: a mask file or a box, at the source's own size.
-        "auto" guesses one if the scene has none.
+        The object in the first loaded frame: see `read_object`. Files and boxes are at the
+        source's own size.
 
     Returns
     -------
@@ -92,11 +94,37 @@ def load(
     else:
         scene = _read(source, start, stop, max_side)
     region, truth = (_shrunk_masks(part, max_side) for part in (scene.mask, scene.truth))
-    if isinstance(mask, str) and mask == "auto":
-        region = guess_object(scene.frames) if region is None else region
-    elif mask is not None:
-        region = read_region(scene, mask)
-    return replace(scene, mask=region, truth=truth)
+    scene = replace(scene, mask=region, truth=truth)
+    return scene if mask is None else replace(scene, mask=read_object(scene, mask))
+
+
+def read_object(scene: Scene, region: Region) -> np.ndarray:
+    """The mask of an object in a scene's first frame.
+
+    Parameters
+    ----------
+    scene : Scene
+    region : path, (left, top, width, height) or "auto"
+        A mask file is taken as it is. In a box, the object is outlined. "auto" is the scene's own
+        mask if it has one, or else what stands out in the middle of the picture.
+
+    Examples
+    --------
+    >>> scene = load("object")
+    >>> scene.score(read_object(scene, (44, 42, 106, 142)))["iou"] > 0.9
+    True
+    """
+    if isinstance(region, str) and region == "auto":
+        if scene.mask is not None:
+            return scene.mask
+        size = np.array(scene.source_shape[::-1])
+        region = [*(size * (1 - _MIDDLE) / 2), *(size * _MIDDLE)]
+    mask = read_region(scene, region)
+    if isinstance(region, str | PathLike):
+        return mask
+    from mtlab.contour import mask_from_box
+
+    return mask_from_box(scene.frames[0], cv2.boundingRect(mask.view(np.uint8)))
 
 
 def read_region(scene: Scene, region: Region) -> np.ndarray:

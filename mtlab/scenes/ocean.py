@@ -29,14 +29,14 @@ def render(rng: np.random.Generator, n_frames: int = 12) -> tuple[np.ndarray, np
 
 
 def _sea(rng: np.random.Generator, n_frames: int) -> list[np.ndarray]:
-    """Wind waves that obey the deep-water dispersion law, seen at a slant."""
+    """Wind waves that obey the deep-water dispersion law, seen at a slant through a long lens."""
     along, across = np.meshgrid(*[2 * np.pi * np.fft.fftfreq(256)] * 2, indexing="ij")
     wavenumber = np.maximum(np.hypot(along, across), 1e-6)
     downwind = np.maximum((0.95 * along + 0.3 * across) / wavenumber, 0)
     amplitude = np.exp(-((0.09 / wavenumber) ** 2) - (wavenumber / 1.1) ** 2) / wavenumber**2.1
     waves = amplitude * (0.15 + downwind**2) * (rng.standard_normal((256, 256, 2)) @ [1, 1j])
-    depth = 420 / (ROWS + 180)
-    rows, columns = -330 * depth, 0.62 * (COLUMNS - WIDTH / 2) * depth
+    depth = 660 / (ROWS + 420)
+    rows, columns = -620 * depth, 0.72 * (COLUMNS - WIDTH / 2) * depth
     froth = look_up(fractal_noise(rng, 4, 2), rows, 1.5 * columns)
     pictures = []
     for time in range(n_frames):
@@ -47,7 +47,7 @@ def _sea(rng: np.random.Generator, n_frames: int) -> list[np.ndarray]:
             for part in (height, slope)
         )
         # Faces that tilt away from the camera mirror the sky; crests break into foam.
-        water = tint(0.36 + 0.16 * slope + 0.05 * height + 0.14 * (depth - 1.3), _WATER)
+        water = tint(0.36 + 0.16 * slope + 0.05 * height + 0.25 * (depth - 1.2), _WATER)
         foam = ramp(height + 0.35 * slope + 0.3 * froth, 1.8, 2.7)
         pictures.append(over(water, (0.93, 0.96, 0.97), foam))
     return pictures

@@ -33,13 +33,7 @@ def box_mask(shape: tuple[int, ...], box: Sequence[float]) -> np.ndarray:
     return mask
 
 
-def guess_object(frames: np.ndarray) -> np.ndarray:
-    """A box around the middle of the picture, where the subject usually is."""
-    height, width = frames.shape[1:3]
-    return box_mask((height, width), (width / 3, height / 3, width / 3, height / 3))
-
-
-def core(mask: ArrayLike, margin: float = 0.05) -> np.ndarray:
+def core(mask: ArrayLike, margin: float = 0.03) -> np.ndarray:
     """The part of a region away from its rim, as one would mark it to learn a model from.
 
     Parameters

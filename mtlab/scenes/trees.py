@@ -18,17 +18,22 @@ from mtlab.scenes.paint import (
 )
 
 _BARK = [(0.10, 0.07, 0.05), (0.30, 0.22, 0.15), (0.55, 0.45, 0.33)]
+_HAZE = (0.30, 0.38, 0.44)
 
 
 def render(rng: np.random.Generator, n_frames: int = 12) -> tuple[np.ndarray, np.ndarray]:
-    """Frames, and labels that are 1 on the crown of the near tree."""
+    """Frames, and labels that are 1 wherever the near tree's leaves pass."""
     far_column, near_column = rng.uniform(80, 92), rng.uniform(220, 232)
-    park = with_lawn(sky(rng), rng, horizon=216)
-    park = _with_trunk(_with_trunk(park, rng, far_column, 228), rng, near_column, 236)
-    far = _swaying(crown(rng, (88, far_column), (92, 92)), rng, n_frames, speed=0.16)
-    near = _swaying(crown(rng, (104, near_column), (84, 88)), rng, n_frames, speed=1.0)
-    pictures = [with_layer(with_layer(park, a), b) for a, b in zip(far, near, strict=True)]
-    cover = np.mean([layer[..., 3] for layer in near], axis=0)
+    # A hazy wood fills the gaps, so that nearly all but the near crown is one calm texture.
+    wood = crown(rng, (140, 160), (125, 230), leaf=2.0)
+    wood[..., :3] = 0.75 * wood[..., :3] + wood[..., 3:] * _HAZE
+    park = with_lawn(with_layer(sky(rng), wood), rng, horizon=218)
+    park = _with_trunk(_with_trunk(park, rng, far_column, 229), rng, near_column, 237)
+    calm = with_layer(park, crown(rng, (88, far_column), (84, 88)))
+    far = _swaying(calm, rng, n_frames, speed=0.2 * ramp(ROWS, 230, 205))
+    near = _swaying(crown(rng, (100, near_column), (80, 86)), rng, n_frames, speed=1.0)
+    pictures = [with_layer(*layers) for layers in zip(far, near, strict=True)]
+    cover = np.max([layer[..., 3] for layer in near], axis=0)
     return film(pictures, rng), cv2.GaussianBlur(cover, (0, 0), 2) > 0.5
 
 
@@ -44,7 +49,7 @@ def _with_trunk(
 
 
 def _swaying(
-    layer: np.ndarray, rng: np.random.Generator, n_frames: int, speed: float
+    layer: np.ndarray, rng: np.random.Generator, n_frames: int, speed: float | np.ndarray
 ) -> list[np.ndarray]:
     """The whole crown leans to and fro while each bough swings in its own small circle."""
     phases = 1.6 * look_up(smooth_noise(rng, 22))

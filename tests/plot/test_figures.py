@@ -9,6 +9,8 @@ from PIL import Image
 import mtlab
 from mtlab import InputError, MixedStateModel, plot, scenes
 
+MOTION = np.eye(90, 120)
+
 
 def texts(figure):
     return {text.get_text() for text in figure.findobj(matplotlib.text.Text)}
@@ -29,15 +31,17 @@ def test_a_texture_figure_says_that_its_scene_is_rendered_and_gives_the_score(fo
     scene, result = fountain
     perfect = replace(result, labels=(~scene.truth).astype(np.int16))
     assert {"fountain (rendered stand-in)", "IoU 1.00"} <= texts(
-        plot.texture_figure({scene: {"paper": perfect}})
+        plot.texture_figure({scene: {"paper": perfect}}, {scene: MOTION})
     )
 
 
 def test_files_do_not_depend_on_the_users_matplotlib_settings(fountain, tmp_path):
     scene, result = fountain
-    png, pdf = saved(plot.texture_figure({scene: {"paper": result}}), tmp_path)
+    png, pdf = saved(plot.texture_figure({scene: {"paper": result}}, {scene: MOTION}), tmp_path)
     with matplotlib.rc_context({"font.size": 30, "savefig.bbox": "tight", "image.origin": "lower"}):
-        other_png, other_pdf = saved(plot.texture_figure({scene: {"paper": result}}), tmp_path)
+        other_png, other_pdf = saved(
+            plot.texture_figure({scene: {"paper": result}}, {scene: MOTION}), tmp_path
+        )
     assert np.array_equal(png, other_png)
     assert pdf == other_pdf
     assert png.shape[1] == 2160
@@ -46,7 +50,7 @@ def test_files_do_not_depend_on_the_users_matplotlib_settings(fountain, tmp_path
 def test_a_file_name_with_dollar_signs_stays_text(fountain, tmp_path):
     scene, result = fountain
     own = scenes.Scene(r"$\cost^$.avi", scene.frames)
-    figure = plot.texture_figure({own: {"paper": result}})
+    figure = plot.texture_figure({own: {"paper": result}}, {own: MOTION})
     saved(figure, tmp_path)  # as mathematics, it would not parse
     assert own.name in texts(figure)
 
@@ -54,9 +58,11 @@ def test_a_file_name_with_dollar_signs_stays_text(fountain, tmp_path):
 def test_diagnostics_show_each_class_its_zeros_and_each_round_its_energy(fountain):
     _, result = fountain
     zeros, _, energy = plot.diagnostics(result).axes
-    shares = [np.mean(result.motion[result.labels == label] == 0) for label in (0, 1)]
+    shares = [
+        np.mean(result.fitted_maps[-1][result.fitted_labels == label] == 0) for label in (0, 1)
+    ]
     assert [bar.get_height() for bar in zeros.patches] == pytest.approx(shares)
-    assert energy.lines[0].get_ydata() * result.labels.size == pytest.approx(result.energies)
+    assert energy.lines[0].get_ydata() * result.fitted_labels.size == pytest.approx(result.energies)
 
 
 def test_the_histogram_of_independent_sites_has_their_gaussian_as_its_curve():

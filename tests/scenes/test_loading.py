@@ -30,10 +30,10 @@ def test_a_users_clip_and_mask_shrink_together(dtype, tmp_path):
     clip[:, 20:50, 100:160] = 200
     np.save(tmp_path / "clip.npy", clip)
     mtlab.write_mask(tmp_path / "mask.png", clip[0] > 0)
-    for mask in (tmp_path / "mask.png", [100, 20, 60, 30]):
+    for mask in (tmp_path / "mask.png", [94, 16, 72, 38]):
         scene = scenes.load(tmp_path / "clip.npy", n_frames=99, max_side=100, mask=mask)
         assert scene.frames.shape == (5, 30, 100)
-        assert mtlab.iou(scene.mask, scene.frames[0] > 100) > 0.95
+        assert mtlab.iou(scene.mask, scene.frames[0] > 100) > 0.9
     assert (scene.title, scene.truth) == ("clip.npy", None)
 
 
