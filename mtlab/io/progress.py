@@ -10,4 +10,4 @@ def progress_bar(items: Iterable[Any] | None, total: int, unit: str, label: str 
     from tqdm import tqdm
 
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-    return tqdm(items, label, total, unit=unit, delay=2, mininterval=0.2 if watched else 5)
+    return tqdm(items, label, total, unit=unit, delay=2, mininterval=0.2 if watched else 2)

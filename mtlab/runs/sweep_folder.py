@@ -55,11 +55,9 @@ class SweepFolder:
         """Replace the table, the plot and the record."""
         with drafts_in(self.path) as drafts:
             cells = table.map(_as_text).rename(columns=_as_text)
-            cells.to_csv(
-                drafts / "table.csv", index=False, encoding="utf-8-sig", errors="backslashreplace"
-            )
+            cells.to_csv(drafts / "table.csv", index=False, errors="backslashreplace")
             if plot:
-                plot.savefig(drafts / "plot.png", dpi=150)
+                plot.savefig(drafts / "plot.png", dpi=200)
             files = file_hashes(drafts)
             run = describe_run(parameters, inputs, files["table.csv"], files)
             self._output.publish(drafts, new_record("sweep", run))

@@ -5,21 +5,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
+
+from mtlab.plot.sheet import WIDTH, Sheet, styled
 
 
-def plot_scores(table: pd.DataFrame, axes: Sequence[str], score: str) -> Figure:
+@styled()
+def plot_scores(table: pd.DataFrame, axes: Sequence[str], score: str) -> Sheet:
     """The mean ``score`` against one column as a line, or against two as a map."""
-    figure = Figure(figsize=(6.4, 4.4), layout="constrained")
+    figure = Sheet()
+    figure.set(size_inches=(WIDTH, 3.6), layout_engine="constrained")
     plot = figure.add_subplot()
     # Settings keep the order of the grid, and may be of any type.
     groups = [pd.Categorical(texts := table[name].map(str), texts.unique()) for name in axes]
     means = table[score].astype(float).groupby(groups, observed=False).mean()
-    count = len(table) // len(means)
-    meaning = _text(score) + (f", mean of {count} runs" if count > 1 else "")
+    count, some = len(table) // len(means), "up to " * bool(table[score].isna().any())
+    meaning = _text(score) + (f", mean of {some}{count} runs" if count > 1 else "")
     if len(axes) == 1:
         plot.plot(groups[0].codes, table[score].astype(float), ".", color="0.7")
-        plot.plot(means.to_numpy(), "o-", color="#0072B2")
+        plot.plot(means.to_numpy(), "o-")
         plot.set_ylabel(meaning)
     else:
         cells = means.to_numpy().reshape(len(groups[0].categories), -1).T
@@ -31,7 +34,7 @@ def plot_scores(table: pd.DataFrame, axes: Sequence[str], score: str) -> Figure:
         labels = [_text(label) for label in group.categories[::step]]
         axis.set_ticks(range(0, len(group.categories), step), labels)
         axis.set_label_text(_text(name))
-    if sum(len(label.get_text()) + 2 for label in plot.get_xticklabels()) > 60:
+    if sum(len(label.get_text()) + 2 for label in plot.get_xticklabels()) > 90:
         plot.tick_params(axis="x", labelrotation=90)
     return figure
 
@@ -48,5 +51,5 @@ def _write_values(plot: Any, cells: np.ndarray, shade: Any) -> None:
 
 
 def _text(label: str) -> str:
-    """A label of bounded length, in which a dollar sign starts no formula."""
-    return (label if len(label) <= 30 else f"…{label[-29:]}").replace("$", r"\$")
+    """A label of bounded length; a path's end says most."""
+    return label if len(label) <= 30 else f"…{label[-29:]}"
