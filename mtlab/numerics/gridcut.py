@@ -13,15 +13,20 @@ from mtlab.numerics.compiled import kernel
 STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
 
-def neighbours(field: np.ndarray, sign: int = 1) -> np.ndarray:
+def neighbours(field: np.ndarray) -> np.ndarray:
+    """The `neighbour_views` of (..., H, W) as one (4, ..., H, W) array."""
+    return np.stack(neighbour_views(field))
+
+
+def neighbour_views(field: np.ndarray, sign: int = 1) -> list[np.ndarray]:
     """Each pixel's neighbour along each step (against it for ``sign=-1``); 0 outside the grid.
 
-    Takes (..., H, W) and gives (4, ..., H, W).
+    Takes (..., H, W) and gives four views of that shape.
     """
     height, width = field.shape[-2:]
     padded = np.pad(field, [(0, 0)] * (field.ndim - 2) + [(1, 1), (1, 1)])
     corners = [(1 + sign * down, 1 + sign * right) for down, right in STEPS]
-    return np.stack([padded[..., y : y + height, x : x + width] for y, x in corners])
+    return [padded[..., y : y + height, x : x + width] for y, x in corners]
 
 
 def binary_cut(

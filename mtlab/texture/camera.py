@@ -43,10 +43,14 @@ class Camera:
         self._hidden = self.grid.shrink(self.left_out) > 0
         if self._hidden.all():
             raise InputError("the mask leaves out the whole picture")
+        # Grey levels of about 1 keep every later power of them within float32.
+        self._contrast = float(np.ptp(self.frame[~self.left_out])) or 1.0
         first, self._shots = peek(map(self._reduced, shots), CALIBRATION_SHOTS)
         # The settings are given for the frame's pixels, as they are to `motion_maps`.
         if noise_floor is not None:
-            noise_floor = check_real(noise_floor, "noise_floor", 0) * self.grid.reduction
+            noise_floor = (
+                check_real(noise_floor, "noise_floor", 0) * self.grid.reduction / self._contrast
+            )
         if dead_zone is not None:
             dead_zone = check_real(dead_zone, "dead_zone", 0) / self.grid.reduction
         reach = np.ones((2 * _REACH + 1,) * 2, np.uint8)
@@ -64,7 +68,12 @@ class Camera:
             if len(latest) == length:
                 yield tuple(latest)
         if len(latest) < length:
-            yield latest[0], replace(latest[-1], gap=self.settings.frame_gap)
+            yield (
+                latest[0],
+                latest[1]
+                if len(latest) > 1
+                else Shot(latest[0].grey, self.settings.frame_gap, 0, shown=0),
+            )
 
     def footage(self, bursts: Sequence[Burst], units: Units | None = None) -> Footage:
         """Measure ``bursts``. Pairs of frames that they share are measured once."""
@@ -101,7 +110,7 @@ class Camera:
         return full
 
     def _reduced(self, shot: Shot) -> Shot:
-        grey = self.grid.shrink(shot.grey)
+        grey = self.grid.shrink(shot.grey) / np.float32(self._contrast)
         grey[self._hidden] = 0
         return replace(shot, grey=grey)
 

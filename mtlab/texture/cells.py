@@ -4,7 +4,7 @@ import numpy as np
 
 from mtlab.numerics.compiled import kernel
 
-_SEAM_LENGTH = 20.0  # how many pixels long a seam of strength 1 makes the step across it
+_SEAM_LENGTH = 50.0  # how many pixels long a seam of strength 1 makes the step across it
 
 
 def squares(shape: tuple[int, ...], side: int) -> np.ndarray:

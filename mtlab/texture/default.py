@@ -6,20 +6,15 @@ from mtlab.texture import evidence
 from mtlab.texture.evidence import ClassModel
 from mtlab.texture.footage import Footage
 from mtlab.texture.labels import without_gaps
-from mtlab.texture.seams import boundary_weights, purity
+from mtlab.texture.seams import along_boundaries, boundary_weights, purity
 from mtlab.texture.stages import Terms
 from mtlab.texture.start import cell_side, merged_start
 
-_GAMMA = 0.8
-_ANCHOR = 0.7
-_BAND = 1.25
+_GAMMA = 1.0
 
 
 class DefaultStages:
-    """Boundaries move within a band around the start's, and are drawn back towards them.
-
-    One model cannot follow an uneven texture, so a free cut drifts towards splitting that texture.
-    """
+    """Each cut is anchored to the start, which has seen seams and gradual change that it cannot."""
 
     max_rounds = 2
 
@@ -33,10 +28,12 @@ class DefaultStages:
     ) -> None:
         side = block_size or cell_side(marks.shape, n_classes or 2)
         self.start = without_gaps(merged_start(footage, n_classes, marks, side).labels)
-        self._footage, self._band = footage, _BAND * side
+        self._footage, self._band = footage, side
         self._pooling = np.full((1, len(footage.greys)), 1 / len(footage.greys))
         seams = footage.seams.mean(0)
         self._pure, self._weights = purity(seams), _GAMMA * smoothness * boundary_weights(seams)
+        # A start that runs along seams is right, whatever the class models make of it.
+        self._grip = float(np.interp(along_boundaries(seams, self.start), [0.5, 0.8], [1, 4]))
 
     def terms(self, labels: np.ndarray) -> Terms:
         footage, count = self._footage, int(labels.max()) + 1
@@ -44,11 +41,10 @@ class DefaultStages:
         cores = evidence.core_weights(labels, count, self._pure, footage.trusted)
         models = [ClassModel.fit(footage, core[None], levels) for core in cores]
         found = evidence.class_evidence(footage, models, self._pooling)[:, 0]
-        found = evidence.scaled(found, evidence.separation(found, labels, footage.trusted))
+        found = evidence.scaled(found, evidence.class_margins(found, labels, footage.trusted))
         found *= self._pure * footage.trusted
-        depths = evidence.depths(self.start, count) / self._band
-        costs = -found - _ANCHOR * np.minimum(depths, 1)
-        return Terms([m.field for m in models], found, costs, self._weights, depths.max(0) <= 1)
+        costs, free = evidence.anchored(found, self.start, self._band, self._grip)
+        return Terms([model.field for model in models], found, costs, self._weights, free)
 
     def tidy(self, labels: np.ndarray) -> np.ndarray:
         return labels

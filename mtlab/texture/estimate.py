@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 
+from mtlab.numerics.compiled import serial_blas
 from mtlab.texture import field
 from mtlab.texture.field import MOBILITY, SIZE, VALUE, B, H
 
@@ -19,6 +20,7 @@ _FACES = np.ones((2 ** len(_BOUNDED), SIZE), bool)
 _FACES[:, _BOUNDED] = list(itertools.product([False, True], repeat=len(_BOUNDED)))
 
 
+@serial_blas()
 def fit_sites(x: np.ndarray, around: np.ndarray, tolerance: float = 1e-8) -> np.ndarray:
     """The φ of highest pseudo-likelihood for N values and their (2, 6, N) `field.surroundings`.
 

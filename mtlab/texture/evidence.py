@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
+from mtlab.numerics.compiled import in_threads
 from mtlab.texture import field
 from mtlab.texture.footage import Footage
 from mtlab.texture.model import MixedStateModel
@@ -13,14 +14,16 @@ from mtlab.texture.patches import thinned
 
 _MOST_SURPRISE = 3.0  # one frame's log-likelihood ratio counts up to this, as tails are heavy
 _MOST_EVIDENCE = 1.5  # and a pixel's up to this many times the classes' mean separation
+_BAL = 2
+_ANCHOR = 0.5  # the cost of changing a label far from any boundary, in the same unit
 
 
 class Weights(NamedTuple):
     """How much each log-likelihood counts in a pixel's evidence."""
 
-    field: float = 0.2
+    field: float = 0.5
     shape: float = 1.0
-    level: float = 0.07
+    level: float = 0.18
 
 
 WEIGHTS = Weights()
@@ -37,11 +40,11 @@ class ClassModel(NamedTuple):
     @classmethod
     def fit(cls, footage: Footage, weights: np.ndarray, levels: np.ndarray) -> Self:
         """Fit to the pixels with (B or 1, H, W) ``weights`` above 0, which have `change_levels`."""
-        sites = thinned(np.flatnonzero(weights.any(0)), 1500)
-        shape = footage.patches.shape(sites, weights.reshape(len(weights), -1)[:, sites].T)
+        sites = thinned(np.flatnonzero(weights.any(0)), 8000 // len(footage.greys))
+        shape = footage.patches.shape(sites, weights.reshape(len(weights), -1)[:, sites])
         level = float(np.average(levels, weights=weights))
         spread = float(np.sqrt(np.average((levels - level) ** 2, weights=weights) + 0.05))
-        return cls(footage.fit_field(weights > 0, 2000, 1e-3), shape, level, spread)
+        return cls(footage.fit_field(weights > 0, 1500, 5e-3), shape, level, spread)
 
 
 def pooled(values: np.ndarray, pooling: np.ndarray) -> np.ndarray:
@@ -59,26 +62,21 @@ def class_evidence(
 ) -> np.ndarray:
     """The (K, P, H, W) log-likelihoods of K classes, pooled by the P rows of ``pooling``."""
     levels = change_levels(footage, pooling)
-    of_field = np.array(
-        [field.log_conditionals(m.field.parameters, footage.x, footage.around) for m in models]
-    )
-    # Student's t with four degrees of freedom.
-    of_level = np.array(
-        [
-            -2.5 * np.log1p(((levels - m.level) / m.spread) ** 2 / 4) - np.float32(np.log(m.spread))
-            for m in models
-        ]
+
+    def log_likelihoods(model: ClassModel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        student = np.log1p(np.square((levels - model.level) / model.spread) / 4)
+        return (
+            field.log_conditionals(model.field.parameters, footage.x, footage.around),
+            pooled(footage.patches.log_likelihood(model.shape), pooling),
+            -2.5 * student - np.float32(np.log(model.spread)),  # four degrees of freedom
+        )
+
+    of_field, of_shape, of_level = map(
+        np.array, zip(*in_threads(log_likelihoods, models), strict=True)
     )
     of_field, of_level = (np.maximum(e - e.max(0), -_MOST_SURPRISE) for e in (of_field, of_level))
-    return np.array(
-        [
-            WEIGHTS.field * pooled(of_field[k], pooling)
-            + WEIGHTS.shape
-            * pooled(footage.patches.log_likelihood(model.shape), pooling).reshape(levels.shape)
-            + WEIGHTS.level * of_level[k]
-            for k, model in enumerate(models)
-        ]
-    )
+    of_field = np.array([pooled(frames, pooling) for frames in of_field])
+    return WEIGHTS.field * of_field + WEIGHTS.shape * of_shape + WEIGHTS.level * of_level
 
 
 def separation(evidence: np.ndarray, labels: np.ndarray, used: np.ndarray) -> float:
@@ -88,9 +86,18 @@ def separation(evidence: np.ndarray, labels: np.ndarray, used: np.ndarray) -> fl
     return max(float(margins.sum(0)[..., used].mean()) / others, 1e-3)
 
 
-def scaled(evidence: np.ndarray, unit: float) -> np.ndarray:
-    """Evidence against the best class, in units of `separation`, so one smoothness suits any clip."""
-    return np.maximum((evidence - evidence.max(0)) / np.float32(unit), -_MOST_EVIDENCE)
+def class_margins(evidence: np.ndarray, labels: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """Each class's `separation`, or NaN for a class with no ``used`` pixel."""
+    regions = (used & (labels == k) for k in range(len(evidence)))
+    return np.array([separation(evidence, labels, r) if r.any() else np.nan for r in regions])
+
+
+def scaled(evidence: np.ndarray, margins: np.ndarray) -> np.ndarray:
+    """Evidence against the best class, in units of its margin, so one smoothness suits any clip."""
+    units = np.fmax(margins, np.nanmean(margins) / _BAL).astype(np.float32)
+    if _BAL == 1:
+        units[:] = np.nanmean(margins)
+    return np.maximum((evidence - evidence.max(0)) / units[evidence.argmax(0)], -_MOST_EVIDENCE)
 
 
 def depths(labels: np.ndarray, count: int) -> np.ndarray:
@@ -99,6 +106,22 @@ def depths(labels: np.ndarray, count: int) -> np.ndarray:
     return np.array([cv2.distanceTransform(region, cv2.DIST_L2, 3) for region in regions]).clip(
         0, 1e4
     )
+
+
+def anchored(
+    evidence: np.ndarray, labels: np.ndarray, band: float, grip: float = 1.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """The costs and free pixels of a cut on `scaled` evidence that is drawn towards ``labels``.
+
+    One model cannot follow an uneven texture, so an unanchored cut drifts towards splitting it.
+    Pixels are free within ``band`` of a boundary, and wherever the evidence outweighs the anchor,
+    which ``grip`` strengthens.
+    """
+    inside = np.minimum(depths(labels, len(evidence)) / band, 1)
+    costs = -evidence - grip * _ANCHOR * inside
+    favoured = np.argmin([cv2.blur(cost, (7, 7)) for cost in costs], 0)
+    doubted = cv2.dilate((favoured != labels).view(np.uint8), np.ones((7, 7), np.uint8))
+    return costs, (inside.max(0) < 1) | (doubted > 0)
 
 
 def core_weights(

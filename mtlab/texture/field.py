@@ -7,7 +7,7 @@ the lattice are 0.
 
 import numpy as np
 
-from mtlab.numerics.gridcut import neighbours
+from mtlab.numerics.gridcut import neighbour_views, neighbours
 
 A, B, C = 0, 1, 2
 D, H = slice(3, 7), slice(7, 11)
@@ -22,12 +22,15 @@ VALUE = np.r_[C, H, H_TIME]
 def surroundings(x: np.ndarray, previous: np.ndarray | None = None) -> np.ndarray:
     """What multiplies φ in θ1 and in θ3 at each site of (..., H, W) maps, as (2, 6, ..., H, W)."""
     earlier = np.zeros_like(x) if previous is None else previous
-    around = np.ones((2, 6, *x.shape), x.dtype)
+    around = np.empty((2, 6, *x.shape), x.dtype)
     for row, now, then in zip(
         around, ((x != 0).astype(x.dtype), x), (earlier != 0, earlier), strict=True
     ):
-        row[1:5] = neighbours(now) + neighbours(now, -1)
-        row[5] = then
+        row[0], row[5] = 1, then
+        for total, one, other in zip(
+            row[1:5], neighbour_views(now), neighbour_views(now, -1), strict=True
+        ):
+            np.add(one, other, out=total)
     return around
 
 

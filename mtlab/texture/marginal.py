@@ -34,7 +34,7 @@ class Marginal:
     def fit(cls, values: ArrayLike) -> Self:
         """Estimate the marginal of motion ``values`` of any shape."""
         x = check_numbers(values, "the motion values").astype(float).ravel()
-        sums = np.array([x.size, np.count_nonzero(x), x.sum(), x @ x])
+        sums = np.array([x.size, np.count_nonzero(x), x.sum(), np.square(x).sum()])
         return cls.from_sums(sums, sums[3] / sums[1] if sums[1] else 1.0)
 
     @classmethod

@@ -17,21 +17,27 @@ _DISTANT_BELOW = 24  # regions that do not touch may merge once no more than thi
 _SHORT_BORDER = 15.0  # in pixels; a shorter border says little
 _SMALL_INTERIOR = 40.0  # likewise for the borders inside a region
 _CHANCE_SEAM = 0.2  # mean seam strength that borders reach inside a texture
-_DISTINCT = 0.0
-LENGTH, SEAM, CONTRAST = range(3)  # what is summed along the border of two regions
+_LENGTH, _SEAM, _CONTRAST = range(3)  # what is summed along the border of two regions
 
 
-class Weights(NamedTuple):
-    """How much each logarithmic term adds to the cost of a merge, beside the wholes' distance."""
+class Traits(NamedTuple):
+    """What is known of a pair of regions, or a weight for each of those things."""
 
-    size: float = 1.2
-    across: float = 0.7
-    seam: float = 1.5
-    clear_seam: float = 3.0
-    length: float = 0.7
+    size: float  # log of n1 n2 / (n1 + n2), as shares of the picture
+    length: float  # log of their border's length, in sides of the picture
+    unlike: float  # log squared distance between their mean features
+    across: float  # the same between cells that face each other across the border
+    within: float  # and between neighbouring cells inside either region
+    seam: float  # mean seam strength along the border, above that of borders inside
+    clear_seam: float  # the part of it that chance does not reach
 
 
-WEIGHTS = Weights()
+COST = Traits(size=1.2, length=-0.7, unlike=1, across=0.7, within=0, seam=0.7, clear_seam=4.5)
+DISTINCTNESS = Traits(
+    size=1, length=-0.4, unlike=0.25, across=1, within=-0.5, seam=0.75, clear_seam=0.7
+)
+_DISTINCT = 0.12
+_LARGE = -2.0  # beyond this size, two regions are no likelier to be different textures
 
 
 @dataclass(frozen=True)
@@ -42,20 +48,28 @@ class Hierarchy:
     ----------
     merges : (M, 2)
         The region that is kept and the one that joins it.
-    distinctness : (M,)
-        Each merge's cost against the picture's size and the regions' own unevenness.
+    traits : (M, 7)
+        The `Traits` of those two.
     tags : (N,)
         Each cell's scribbled class, or -1.
     """
 
     merges: np.ndarray
-    distinctness: np.ndarray
+    traits: np.ndarray
     tags: np.ndarray
+
+    def distinctness(self, count: int) -> float:
+        """How clearly the two most alike of ``count`` regions are different textures."""
+        step = len(self.tags) - count
+        if not 0 <= step < len(self.traits):
+            return -np.inf
+        traits = Traits(*self.traits[step])
+        return float(np.dot(traits._replace(size=min(traits.size, _LARGE)), DISTINCTNESS))
 
     def natural_count(self) -> int:
         """How many regions stand before the first merge of two that are distinct."""
-        counts = len(self.tags) - np.flatnonzero(self.distinctness > _DISTINCT)
-        return int(max([1, self.tags.max() + 1, *counts[counts <= MAX_AUTO_CLASSES]]))
+        counts = [k for k in range(2, MAX_AUTO_CLASSES + 1) if self.distinctness(k) > _DISTINCT]
+        return max(1, int(self.tags.max()) + 1, *counts)
 
     def classes(self, count: int) -> np.ndarray:
         """Each cell's class when ``count`` are left. Regions scribbled alike are one class."""
@@ -80,21 +94,12 @@ def merge_cells(
     gram = features @ features.T
     distances = (np.diag(gram)[:, None] + np.diag(gram) - 2 * gram).clip(0)
     links = np.concatenate([borders, borders[:1] * np.log1p(distances)])
-    usual = links.sum((1, 2)) / max(links[LENGTH].sum(), 1)
-    merges, costs = np.zeros((len(sizes) - 1, 2), np.int64), np.zeros(len(sizes) - 1)
+    usual = links.sum((1, 2)) / max(links[_LENGTH].sum(), 1)
+    merges, traits = np.zeros((len(sizes) - 1, 2), np.int64), np.zeros((len(sizes), len(COST)))
     state = distances, sizes.astype(float), links, tags.astype(np.int64)
-    done = _merge(*state, usual, np.array(WEIGHTS), merges, costs)
-    scale = (WEIGHTS.size - WEIGHTS.length / 2) * np.log(sizes.sum())
-    return Hierarchy(merges[:done], costs[:done] - scale, tags)
-
-
-@kernel
-def _inside(links: np.ndarray, usual: np.ndarray, part: int, i: int, j: int) -> float:
-    """The mean of a border sum between the cells inside regions ``i`` and ``j``."""
-    prior = _SMALL_INTERIOR * usual[part]
-    one = (links[part, i, i] + prior) / (links[LENGTH, i, i] + _SMALL_INTERIOR)
-    other = (links[part, j, j] + prior) / (links[LENGTH, j, j] + _SMALL_INTERIOR)
-    return (one + other) / 2
+    done = _merge(*state, usual, np.array(COST, float), merges, traits)
+    traits[:, :2] -= np.log(sizes.sum()) * np.array([1, 0.5])
+    return Hierarchy(merges[:done], traits[:done], tags)
 
 
 @kernel
@@ -106,54 +111,67 @@ def _merge(
     usual: np.ndarray,
     weights: np.ndarray,
     merges: np.ndarray,
-    costs: np.ndarray,
+    traits: np.ndarray,
 ) -> int:
     count = len(sizes)
-    table = np.empty((count, count))
-    cheapest = np.zeros(count, np.int64)  # each region's best partner
-    table[:] = np.inf
+    costs = np.full((count, count), np.inf)
+    partner = np.zeros(count, np.int64)  # the cheapest for each region
     kept = gone = 0
     for step in range(count - 1):
         distant = count - step <= _DISTANT_BELOW
         everyone = step == 0 or count - step == _DISTANT_BELOW
         for i in range(0 if everyone else kept, count if everyone else kept + 1):
             for j in range(count):
-                length = links[LENGTH, i, j]
-                if i == j or sizes[i] * sizes[j] == 0 or not (length > 0 or distant):
-                    continue
-                size = sizes[i] * sizes[j] / (sizes[i] + sizes[j])
-                unlike = np.log1p(distances[i, j])
-                across = (links[CONTRAST, i, j] + _SHORT_BORDER * unlike) / (length + _SHORT_BORDER)
-                # Cells follow chance seams too, so a border is judged against those inside.
-                seam = links[SEAM, i, j] - length * _inside(links, usual, SEAM, i, j)
-                seam /= length + _SHORT_BORDER
-                cost = (
-                    unlike
-                    + weights[0] * np.log(size)
-                    + weights[1] * across
-                    + weights[2] * seam
-                    + weights[3] * max(seam - _CHANCE_SEAM, 0.0)
-                    - weights[4] * np.log(length + 0.12 * np.sqrt(size))
-                )
-                rivals = min(tags[i], tags[j]) >= 0 and tags[i] != tags[j]
-                table[i, j] = table[j, i] = np.inf if rivals else cost
+                if i != j and sizes[i] * sizes[j] > 0 and (distant or links[_LENGTH, i, j] > 0):
+                    _measure(distances, sizes, links, usual, i, j, traits[step])
+                    cost = np.inf if 0 <= tags[i] != tags[j] >= 0 else 0.0
+                    for trait in range(len(weights)):
+                        cost += weights[trait] * traits[step, trait]
+                    costs[i, j] = costs[j, i] = cost
         for i in range(count):
-            stale = everyone or i == kept or cheapest[i] == kept or cheapest[i] == gone
+            stale = everyone or i == kept or partner[i] == kept or partner[i] == gone
             for j in range(0 if stale else kept, count if stale else kept + 1):
-                if table[i, j] < table[i, cheapest[i]]:
-                    cheapest[i] = j
+                if costs[i, j] < costs[i, partner[i]]:
+                    partner[i] = j
         for i in range(count):
-            if table[i, cheapest[i]] < table[kept, cheapest[kept]]:
+            if costs[i, partner[i]] < costs[kept, partner[kept]]:
                 kept = i
-        gone = cheapest[kept]
-        if table[kept, gone] == np.inf:
+        gone = partner[kept]
+        if costs[kept, gone] == np.inf:
             return step
         merges[step, 0], merges[step, 1] = kept, gone
-        costs[step] = table[kept, gone] - _inside(links, usual, CONTRAST, kept, gone)
+        _measure(distances, sizes, links, usual, kept, gone, traits[step])
         _join(distances, sizes, links, kept, gone)
         tags[kept] = max(tags[kept], tags[gone])
-        table[gone, :] = table[:, gone] = np.inf
+        for j in range(count):
+            costs[gone, j] = costs[j, gone] = np.inf
     return count - 1
+
+
+@kernel
+def _measure(
+    distances: np.ndarray,
+    sizes: np.ndarray,
+    links: np.ndarray,
+    usual: np.ndarray,
+    i: int,
+    j: int,
+    traits: np.ndarray,
+) -> None:
+    """Write the `Traits` of regions ``i`` and ``j``, with size and length in pixels."""
+    inner_seam = inner_contrast = 0.0
+    for k in (i, j):
+        interior = 2 * (links[_LENGTH, k, k] + _SMALL_INTERIOR)
+        inner_seam += (links[_SEAM, k, k] + _SMALL_INTERIOR * usual[_SEAM]) / interior
+        inner_contrast += (links[_CONTRAST, k, k] + _SMALL_INTERIOR * usual[_CONTRAST]) / interior
+    size, length = sizes[i] * sizes[j] / (sizes[i] + sizes[j]), links[_LENGTH, i, j]
+    traits[0] = np.log(size)
+    traits[1] = np.log(length + np.sqrt(size) / 8)  # as if distant regions touched a little
+    traits[2] = np.log1p(distances[i, j])
+    traits[3] = (links[_CONTRAST, i, j] + _SHORT_BORDER * traits[2]) / (length + _SHORT_BORDER)
+    traits[4] = inner_contrast
+    traits[5] = (links[_SEAM, i, j] - length * inner_seam) / (length + _SHORT_BORDER)
+    traits[6] = max(traits[5] - _CHANCE_SEAM, 0.0)
 
 
 @kernel
@@ -165,12 +183,10 @@ def _join(
     for j in range(len(sizes)):
         mean = share * distances[kept, j] + (1 - share) * distances[gone, j]
         distances[kept, j] = distances[j, kept] = max(mean - share * (1 - share) * between, 0.0)
-    for part in range(3):
-        inner = links[part, kept, kept] + links[part, gone, gone] + links[part, kept, gone]
+    for sums in links:
+        inner = sums[kept, kept] + sums[gone, gone] + sums[kept, gone]
         for j in range(len(sizes)):
-            links[part, kept, j] = links[part, j, kept] = (
-                links[part, kept, j] + links[part, gone, j]
-            )
-        links[part, kept, kept] = inner
+            sums[kept, j] = sums[j, kept] = sums[kept, j] + sums[gone, j]
+        sums[kept, kept] = inner
     sizes[kept] += sizes[gone]
     sizes[gone] = 0

@@ -5,6 +5,7 @@ from itertools import islice, repeat
 import numpy as np
 
 from mtlab.numerics.checks import InputError
+from mtlab.numerics.compiled import serial_blas
 from mtlab.numerics.gridcut import STEPS
 from mtlab.texture import field, gibbs
 
@@ -39,6 +40,7 @@ def exact(phi: np.ndarray, sites: np.ndarray) -> float:
     return float(np.logaddexp.reduce(log_weights))
 
 
+@serial_blas()
 def along_path(phi: np.ndarray, shape: tuple[int, int], rng: np.random.Generator) -> float:
     """Apply eq. 25 in small steps, from independent sites, whose Z is known, to φ.
 

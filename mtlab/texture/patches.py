@@ -10,52 +10,62 @@ from mtlab.numerics.compiled import kernel
 
 PATCH_PIXELS = 9
 _FLOOR = 0.003  # white flicker at this share of the mean power makes all still places alike
-_SHRINKAGE = 0.01
+_SHRINKAGE = 0.03
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 class Patches:
-    """The (H × W, B, D) patches of (B, 1 or 2, H, W) changes, whitened over the whole picture."""
+    """The patches of (B, 1 or 2, H, W) changes, each a vector of ``size`` 9 or 18."""
 
     def __init__(self, changes: np.ndarray, trusted: np.ndarray) -> None:
         self.size = PATCH_PIXELS * changes.shape[1]
-        self.values = np.empty((trusted.size, len(changes), self.size), np.float32)
-        _gather(np.pad(changes, [(0, 0), (0, 0), (1, 1), (1, 1)], "reflect"), self.values)
-        sample = self.values[thinned(np.flatnonzero(trusted), 20_000 // len(changes))]
-        sample = sample.reshape(-1, self.size).astype(float)
-        covariance = sample.T @ sample / len(sample)
-        floor = _FLOOR * np.trace(covariance) / self.size or 1.0
-        powers, axes = np.linalg.eigh(covariance + floor * np.eye(self.size))
+        self._padded = np.pad(changes, [(0, 0), (0, 0), (1, 1), (1, 1)], "reflect")
+        sites = thinned(np.flatnonzero(trusted), 8000 // len(changes))
+        weights = np.full((len(changes), 1, len(sites)), 1 / (len(changes) * len(sites)))
+        covariance = self._scatter(sites[None], weights)[0]
+        self._flicker = _FLOOR * np.trace(covariance) / self.size or 1.0
+        powers, axes = np.linalg.eigh(covariance + self._flicker * np.eye(self.size))
         # Symmetric whitening keeps each coordinate at its own place and time.
-        self.colouring = axes * np.sqrt(powers) @ axes.T
-        self.whitening = axes / np.sqrt(powers) @ axes.T
-        self.flicker = floor * self.whitening @ self.whitening
-        for block in self._blocks():
-            block[:] = block @ self.whitening.astype(np.float32)
-        self.lengths = _dot(self.values, self.values) + np.float32(np.trace(self.flicker))
+        self._colouring = axes * np.sqrt(powers) @ axes.T
+        self._whitening = axes / np.sqrt(powers) @ axes.T
+        self._lengths = self._squared_lengths(self._whitening @ self._whitening)
 
-    def whitened_shape(self, sites: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """The mean covariance of unit patches at ``sites``, under (sites, B or 1) ``weights``."""
-        scales = weights / self.lengths[sites]
-        scaled = (self.values[sites] * np.sqrt(scales)[..., None]).reshape(-1, self.size)
-        total = scaled.T @ scaled + scales.sum() * self.flicker
-        return total * (self.size / np.trace(total)) + _SHRINKAGE * np.eye(self.size)
+    def whitened_shapes(self, sites: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The mean covariance of unit patches in each row of (N, S) ``sites``, as (N, D, D).
+
+        It is relative to the whole picture's. ``weights`` broadcast to (B, N, S).
+        """
+        scales = weights / self._lengths.reshape(len(self._lengths), -1)[:, sites]
+        flicker = scales.sum((0, 2))[:, None, None] * self._flicker * np.eye(self.size)
+        totals = self._whitening @ (self._scatter(sites, scales) + flicker) @ self._whitening
+        totals *= self.size / np.trace(totals, axis1=1, axis2=2)[:, None, None]
+        return totals + _SHRINKAGE * np.eye(self.size)
 
     def shape(self, sites: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """`whitened_shape` for the differences themselves, so that it holds for other footage."""
-        return _unit_volume(self.colouring @ self.whitened_shape(sites, weights) @ self.colouring)
+        """The shape at S ``sites`` under (B or 1, S) ``weights``; it holds for other footage too."""
+        whitened = self.whitened_shapes(sites[None], weights[:, None])[0]
+        return _unit_volume(self._colouring @ whitened @ self._colouring)
 
     def log_likelihood(self, shape: np.ndarray) -> np.ndarray:
-        """The (B, H × W) log density, a coordinate, of each patch's direction under a `shape`."""
-        precision = np.linalg.inv(_unit_volume(self.whitening @ shape @ self.whitening))
-        single = precision.astype(np.float32)
-        distances = np.concatenate([_dot(block @ single, block) for block in self._blocks()])
-        distances += np.float32(np.sum(precision * self.flicker))
-        return -0.5 * np.log(distances.reshape(self.lengths.shape) / self.lengths).T
+        """The (B, H, W) log density, a coordinate, of each patch's direction under a `shape`."""
+        whitened = _unit_volume(self._whitening @ shape @ self._whitening)
+        precision = self._whitening @ np.linalg.solve(whitened, self._whitening)
+        return -0.5 * np.log(self._squared_lengths(precision) / self._lengths)
 
-    def _blocks(self) -> list[np.ndarray]:
-        """Views of ``values`` that fit the processor's cache."""
-        flat = self.values.reshape(-1, self.size)
-        return [flat[first : first + 2048] for first in range(0, len(flat), 2048)]
+    def _scatter(self, sites: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The weighted sum of outer products over each row of ``sites`` and all bursts."""
+        scaled = np.empty((len(sites), len(self._padded), sites.shape[1], self.size), np.float32)
+        _gather(self._padded, sites, np.sqrt(weights).astype(np.float32, order="C"), scaled)
+        scaled = scaled.reshape(len(sites), -1, self.size)
+        return (scaled.swapaxes(1, 2) @ scaled).astype(float)
+
+    def _squared_lengths(self, precision: np.ndarray) -> np.ndarray:
+        bursts, _, height, width = self._padded.shape
+        lengths = np.full(
+            (bursts, height - 2, width - 2), self._flicker * np.trace(precision), np.float32
+        )
+        _add_squares(self._padded, np.linalg.cholesky(precision).astype(np.float32), lengths)
+        return lengths
 
 
 def shape_divergence(one: np.ndarray, other: np.ndarray) -> float:
@@ -69,25 +79,42 @@ def thinned(sites: np.ndarray, most: int) -> np.ndarray:
     """At most ``most`` of ``sites``, spread by the golden ratio so that no stripes are picked."""
     if len(sites) <= most:
         return sites
-    return sites[np.sort((np.arange(most) * 0.6180339887498949 % 1 * len(sites)).astype(int))]
+    return sites[np.sort((np.arange(most) * _GOLDEN % 1 * len(sites)).astype(int))]
 
 
 def _unit_volume(covariance: np.ndarray) -> np.ndarray:
     return covariance / np.exp(np.linalg.slogdet(covariance)[1] / len(covariance))
 
 
-def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.einsum("...d,...d->...", first, second)
-
-
 @kernel
-def _gather(padded: np.ndarray, patches: np.ndarray) -> None:
-    bursts, depth, height, width = padded.shape
-    for y in range(height - 2):
-        for burst in range(bursts):
-            for x in range(width - 2):
-                site = y * (width - 2) + x
+def _gather(padded: np.ndarray, sites: np.ndarray, scales: np.ndarray, patches: np.ndarray) -> None:
+    bursts, depth, _, width = padded.shape
+    for group in range(sites.shape[0]):
+        for site in range(sites.shape[1]):
+            y, x = divmod(sites[group, site], width - 2)
+            for burst in range(bursts):
+                scale = scales[burst, group, site]
                 for t in range(depth):
                     for v in range(3):
                         for u in range(3):
-                            patches[site, burst, 9 * t + 3 * v + u] = padded[burst, t, y + v, x + u]
+                            value = scale * padded[burst, t, y + v, x + u]
+                            patches[group, burst, site, 9 * t + 3 * v + u] = value
+
+
+@kernel
+def _add_squares(padded: np.ndarray, factor: np.ndarray, lengths: np.ndarray) -> None:
+    """Add |factorᵀ patch|² at every pixel; ``factor`` is lower triangular."""
+    bursts, height, width = lengths.shape
+    line = np.empty(width, np.float32)
+    for burst in range(bursts):
+        for y in range(height):
+            for i in range(len(factor)):
+                for x in range(width):
+                    line[x] = 0
+                for j in range(i - i % 3, len(factor), 3):
+                    row = padded[burst, j // 9, y + j % 9 // 3]
+                    left, middle, right = factor[j, i], factor[j + 1, i], factor[j + 2, i]
+                    for x in range(width):
+                        line[x] += left * row[x] + middle * row[x + 1] + right * row[x + 2]
+                for x in range(width):
+                    lengths[burst, y, x] += line[x] * line[x]

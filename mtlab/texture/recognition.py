@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, check_mask, check_numbers, checked_frames
 from mtlab.numerics.clip import Frame
+from mtlab.numerics.compiled import serial_blas
 from mtlab.texture.camera import Camera, spread_out
 from mtlab.texture.footage import Units
 from mtlab.texture.model import MixedStateModel
@@ -48,6 +49,7 @@ class TextureModel(Stored):
         object.__setattr__(self, "shape", tuple(map(tuple, shape.tolist())))
 
     @classmethod
+    @serial_blas()
     def fit(cls, frames: Iterable[ArrayLike], mask: ArrayLike | None = None) -> Self:
         """Fit to a clip, or to the region where an (H, W) ``mask`` is not 0.
 
@@ -65,7 +67,7 @@ class TextureModel(Stored):
         camera = Camera(cropped, ~region[crop], reduction=1)
         footage = camera.footage(spread_out(camera.bursts()), _UNITS)
         sites = thinned(np.flatnonzero(footage.trusted), 5000)
-        shape = footage.patches.shape(sites, np.ones((len(sites), 1), np.float32))
+        shape = footage.patches.shape(sites, np.ones((1, len(sites))))
         return cls(footage.fit_field(footage.trusted, 40_000, 1e-6, temporal=False), shape.tolist())
 
     def divergence(self, other: "TextureModel") -> float:

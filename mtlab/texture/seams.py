@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 _FAINT = 0.04  # steps below this share of the picture's contrast are all alike
-_STILL_EDGE = 3.0  # a still edge counts up to this many times the flicker around it
+_STILL_EDGE = 10.0  # a still edge counts up to this many times the flicker around it
 _ACROSS = np.array([[-0.25, 0.5, -0.25]], np.float32)
 _ATTRACTION = 1.5
 
@@ -39,6 +39,13 @@ def purity(seams: np.ndarray) -> np.ndarray:
     """From (2, H, W) seams: near 1 where a 3 × 3 patch holds one texture, near 0 on a seam."""
     nearest = cv2.dilate(seams.max(0).clip(0), np.ones((3, 3), np.uint8))
     return 1 / (1 + np.square(np.square(nearest / np.float32(0.8))))
+
+
+def along_boundaries(seams: np.ndarray, labels: np.ndarray) -> float:
+    """The mean of the (2, H, W) ``seams`` between different labels."""
+    right = seams[0, :, :-1][labels[:, 1:] != labels[:, :-1]]
+    down = seams[1, :-1][labels[1:] != labels[:-1]]
+    return float(right.sum() + down.sum()) / max(len(right) + len(down), 1)
 
 
 def boundary_weights(seams: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, check_choice, check_real
+from mtlab.numerics.compiled import serial_blas
 from mtlab.numerics.gridcut import expansion_cut, labelling_cost
 from mtlab.texture.camera import Camera, spread_out
 from mtlab.texture.default import DefaultStages
@@ -23,7 +24,7 @@ _SETTLED = 0.005  # the share of pixels that may still change in the last round
 
 @dataclass(frozen=True)
 class Segmentation:
-    """The motion textures of a clip. Every picture has the frames' size.
+    """The motion textures of a clip. H × W is the frames' size.
 
     Attributes
     ----------
@@ -35,7 +36,7 @@ class Segmentation:
     n_classes : int
         K. It is below the number asked for if the clip has too little motion to divide.
     models : tuple of MixedStateModel
-        Each class's field, for ``motion``.
+        Each class's field, for ``fitted_maps``.
     start : (H, W) int16
         The labels before the first cut.
     evidence : (K, H, W) float32
@@ -49,6 +50,8 @@ class Segmentation:
         The first frame, in grey.
     motion : (H, W) float32
         One motion map as the models see it: asinh(x / median speed).
+    fitted_maps, fitted_labels : (1 or 2, h, w) float32 and (h, w) int16
+        That map, after the one before it, and the labels, at the reduced size of the fit.
     zero_shares : tuple of float
         Each class's share of exact zeros.
     """
@@ -64,9 +67,12 @@ class Segmentation:
     stopped: str
     frame: np.ndarray
     motion: np.ndarray
+    fitted_maps: np.ndarray
+    fitted_labels: np.ndarray
     zero_shares: tuple[float, ...]
 
 
+@serial_blas()
 def segment_textures(
     frames: Iterable[ArrayLike],
     n_classes: int | str = 2,
@@ -80,7 +86,6 @@ def segment_textures(
     noise_floor: float | None = None,
     dead_zone: float | None = None,
     reduction: int | None = None,
-    rng: int = 0,
 ) -> Segmentation:
     """Divide the picture into regions that move differently. Nothing in this is random.
 
@@ -160,6 +165,8 @@ def segment_textures(
         stopped=stopped,
         frame=camera.frame.copy(),
         motion=camera.grid.enlarge(footage.x[0], smooth=False, bars="constant"),
+        fitted_maps=footage.compressed[0].copy(),
+        fitted_labels=np.where(footage.trusted, rename[labels], np.int16(-1)),
         zero_shares=tuple(float(np.mean(footage.x[:, labels == k] == 0)) for k in order),
     )
 

@@ -1,19 +1,22 @@
 """The default start: describe small cells, and merge them into classes."""
 
+from collections.abc import Iterable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
+from mtlab.numerics.compiled import in_threads
 from mtlab.texture import field
 from mtlab.texture.cells import cell_borders, grow_cells
 from mtlab.texture.footage import Footage
 from mtlab.texture.merging import merge_cells
-from mtlab.texture.patches import PATCH_PIXELS, thinned
+from mtlab.texture.patches import PATCH_PIXELS
 from mtlab.texture.seams import purity
 
 _CELLS = 300
 _SMALLEST_SIDE = 8
-_SITES_A_CELL = 100
+_SITES_A_CELL = 72
 
 
 class Weights(NamedTuple):
@@ -54,37 +57,46 @@ def merged_start(footage: Footage, n_classes: int | None, marks: np.ndarray, sid
     )
     hierarchy = merge_cells(features, sizes, cell_borders(cells, seams), tags)
     count = n_classes or hierarchy.natural_count()
-    next_merge = hierarchy.distinctness[len(tags) - count :][:1]
-    return Start(hierarchy.classes(count)[cells], float(next_merge.sum()))
+    if not footage.power[:, footage.trusted].any():
+        count = max(int(tags.max()) + 1, 1)
+    return Start(hierarchy.classes(count)[cells], hierarchy.distinctness(max(count, 2)))
 
 
 def _describe(footage: Footage, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(N, F) features of the cells, from their pixels under (H, W) ``weights``."""
-    total = np.bincount(cells.ravel(), weights.ravel())
-
-    def mean(values: np.ndarray) -> np.ndarray:
-        return np.bincount(cells.ravel(), (values * weights).ravel()) / total
-
-    statistics = field.site_statistics(footage.x, footage.around).mean(1)
-    moments = np.array([mean(statistic) for statistic in statistics])
-    variance = 0.02 - moments[field.B]
-    correlations = moments[np.r_[field.H, field.H_TIME]] / variance
-    of_field = np.vstack([2.6 * moments[field.A], 0.5 * np.log(variance), 1.2 * correlations])
-
-    power = mean(footage.power.mean(0)) / footage.units.power
+    of_field, shapes = in_threads(
+        lambda describe: describe(footage, cells, weights), (_field_features, _log_shapes)
+    )
+    power = _cell_means([footage.power.mean(0)], cells, weights) / footage.units.power
     lively = power**2 / (1 + power**2)
     # What little changes in a still cell is the codec's doing, so its shape counts less.
-    shapes = _log_shapes(footage, cells, weights) * (0.7 + 0.3 * lively)
-    features = (of_field, shapes, np.log1p(power), lively)
+    features = (of_field, shapes * (0.7 + 0.3 * lively), np.log1p(power), lively)
     return np.vstack([w * feature for w, feature in zip(WEIGHTS, features, strict=True)]).T
+
+
+def _cell_means(
+    pictures: Iterable[np.ndarray], cells: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    sums = [np.bincount(cells.ravel(), (picture * weights).ravel()) for picture in pictures]
+    return sums / np.bincount(cells.ravel(), weights.ravel())
+
+
+def _field_features(footage: Footage, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """From the field's own statistics: the share that moves, the variance and five correlations."""
+    by_burst = map(field.site_statistics, footage.x, np.moveaxis(footage.around, 2, 0))
+    moments = _cell_means(reduce(np.add, by_burst), cells, weights) / len(footage.x)
+    variance = 0.02 - moments[field.B]
+    correlations = moments[np.r_[field.H, field.H_TIME]] / variance
+    return np.vstack([2.6 * moments[field.A], 0.5 * np.log(variance), 1.2 * correlations])
 
 
 def _log_shapes(footage: Footage, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Matrix logarithms of the cells' patch shapes, between which distances are Euclidean."""
     order = np.argsort(cells.ravel(), kind="stable")
-    members = np.split(order, np.cumsum(np.bincount(cells.ravel()))[:-1])
-    samples = (thinned(sites, _SITES_A_CELL) for sites in members)
-    shapes = [footage.patches.whitened_shape(s, weights.ravel()[s, None]) for s in samples]
+    sizes = np.bincount(cells.ravel())[:, None]
+    picks = np.cumsum(sizes, 0) - sizes + (np.arange(_SITES_A_CELL) + 0.5) / _SITES_A_CELL * sizes
+    sites = order[picks.astype(int)]
+    shapes = footage.patches.whitened_shapes(sites, weights.ravel()[sites])
     powers, axes = np.linalg.eigh(shapes)
     logs = np.log(powers) - np.log(powers).mean(1, keepdims=True)
     matrices = axes * logs[:, None] @ axes.swapaxes(1, 2)

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import check_real
+from mtlab.numerics.compiled import serial_blas
 from mtlab.numerics.gridcut import expansion_cut
 from mtlab.texture import evidence
 from mtlab.texture.camera import Burst, Camera
+from mtlab.texture.drift import drift_offsets, shifted
 from mtlab.texture.evidence import ClassModel
 from mtlab.texture.footage import Footage
 from mtlab.texture.labels import calm_first, confidence, without_gaps
@@ -23,10 +24,9 @@ from mtlab.texture.start import cell_side, merged_start
 _STRETCH = 12  # bursts that are held, and share their class models, at a time
 _GLIMPSE = 3  # bursts over which a boundary is taken to stand still
 _POOLING = 0.4  # the weight of the bursts before and after, beside a frame's own
-_GAMMA = 1.0
-_ANCHOR = 0.7  # the cost of a pixel's change of label, far from the last boundary
-_BAND = 6.0  # how far a boundary may move in a frame without clear evidence, in pixels of the grid
-_STEADY = 0.5
+_GAMMA = 1.2
+_BAND = 8.0  # how far a boundary may move in a frame without clear evidence, in pixels of the grid
+_STEADY = 0.75  # the weight of the whole stretch's seams, beside a frame's own
 
 
 @dataclass(frozen=True)
@@ -132,8 +132,8 @@ def _follow_clip(
     bursts = camera.bursts()
     held: list[Burst] = list(islice(bursts, _STRETCH))
     footage = camera.footage(held)
-    labels, at = _first_labels(footage, n_classes, marks, side)
     stretch = _Stretch(footage, smoothness)
+    labels, at = _first_labels(footage, stretch.offsets, n_classes, marks, side)
     models = stretch.fit({t: labels for t in range(len(held)) if abs(t - at) <= 1}, [])
     for _ in range(2):
         found = stretch.follow(models, labels, at)
@@ -147,47 +147,63 @@ def _follow_clip(
         held = [last, *islice(bursts, _STRETCH - 1)]
         if len(held) == 1:
             break
-        stretch, first = _Stretch(camera.footage(held, footage.units), smoothness), 1
+        stretch, first = (
+            _Stretch(camera.footage(held, footage.units), smoothness, stretch.margins),
+            1,
+        )
         footage = stretch.footage
         found = stretch.follow(models, found[-1], 0)
         models = stretch.fit(dict(enumerate(found)), models)
     yield sum(shot.shown for shot in last[2:]), found[-1], stretch.confidence(-1, found[-1])
 
 
+@serial_blas()
 def _first_labels(
-    footage: Footage, n_classes: int | None, marks: np.ndarray, side: int
+    footage: Footage, offsets: np.ndarray, n_classes: int | None, marks: np.ndarray, side: int
 ) -> tuple[np.ndarray, int]:
-    """The most distinct start, from all bursts or from a glimpse of them, and the burst it fits."""
+    """The most distinct of several starts, and the burst that it fits.
+
+    The starts suppose that boundaries stand still, that they drift, or that a glimpse is too short
+    for them to move.
+    """
     count = len(footage.greys)
-    firsts = range(0, count - _GLIMPSE + 1, _GLIMPSE) if count > _GLIMPSE else []
-    spans = [(0, count), *((first, first + _GLIMPSE) for first in firsts)]
-    if marks.max() >= 0:
-        spans = spans[:2][-1:]
-    parts = [
-        footage if stop - first == count else footage.part(slice(first, stop))
-        for first, stop in spans
-    ]
-    starts = [merged_start(part, n_classes, marks, side) for part in parts]
-    best = int(np.argmax([start.distinctness for start in starts]))
-    labels = without_gaps(starts[best].labels)
-    return np.argsort(calm_first(labels, footage, marks)).astype(np.int16)[labels], sum(
-        spans[best]
-    ) // 2
+    views = [(footage, count // 2)]
+    if count > _GLIMPSE:
+        arrays = (shifted(a, -offsets) for a in (footage.greys, footage.changes, footage.motion))
+        glimpses = [
+            (footage.part(slice(first, first + _GLIMPSE)), first + _GLIMPSE // 2)
+            for first in range(0, count - _GLIMPSE + 1, _GLIMPSE)
+        ]
+        drifting = Footage(*arrays, footage.trusted, footage.units), count // 2
+        views = glimpses[:1] if marks.max() >= 0 else [*views, drifting, *glimpses]
+    starts = [(merged_start(view, n_classes, marks, side), at) for view, at in views]
+    start, at = max(starts, key=lambda found: found[0].distinctness)
+    labels = without_gaps(start.labels)
+    return np.argsort(calm_first(labels, footage, marks)).astype(np.int16)[labels], at
 
 
 class _Stretch:
     """A few consecutive bursts, each labelled by a cut that starts from its neighbour's labels."""
 
-    def __init__(self, footage: Footage, smoothness: float) -> None:
+    def __init__(
+        self, footage: Footage, smoothness: float, margins: np.ndarray | float = np.nan
+    ) -> None:
+        self.margins = margins  # kept for a class that is out of the picture
         self.footage, self._gamma = footage, _GAMMA * smoothness
         count = len(footage.greys)
         near = np.eye(count) + _POOLING * (np.eye(count, k=1) + np.eye(count, k=-1))
         self._pooling = near / near.sum(1, keepdims=True)
-        # A frame's own seams are noisy; those of the whole stretch show a boundary that stands.
-        self._seams = (1 - _STEADY) * footage.seams + _STEADY * footage.seams.mean(0)
+        # A frame's own seams are noisy; those of the whole stretch show a boundary that stands
+        # or drifts.
+        self.offsets = drift_offsets(footage.seams)
+        drifting = shifted(footage.seams, -self.offsets).mean(0)
+        drifting = shifted(np.broadcast_to(drifting, footage.seams.shape), self.offsets)
+        steady = np.maximum(footage.seams.mean(0), drifting)
+        self._seams = (1 - _STEADY) * footage.seams + _STEADY * steady
         self._pure = np.array([purity(seams) for seams in self._seams])
         self._evidence = np.zeros(0)
 
+    @serial_blas()
     def fit(self, labels: dict[int, np.ndarray], before: list[ClassModel]) -> list[ClassModel]:
         """Fit each class to the bursts with ``labels``. One that has left keeps its model."""
         count = len(before) or int(max(map(np.max, labels.values()))) + 1
@@ -202,11 +218,13 @@ class _Stretch:
             for k, core in enumerate(cores)
         ]
 
+    @serial_blas()
     def follow(self, models: list[ClassModel], labels: np.ndarray, at: int) -> list[np.ndarray]:
         """Label every burst, outwards from burst ``at``, whose labels are about ``labels``."""
         found = evidence.class_evidence(self.footage, models, self._pooling)
-        unit = evidence.separation(found[:, at], labels, self.footage.trusted)
-        self._evidence = evidence.scaled(found, unit) * self._pure * self.footage.trusted
+        margins = evidence.class_margins(found[:, at], labels, self.footage.trusted)
+        self.margins = np.where(np.isnan(margins), self.margins, margins)
+        self._evidence = evidence.scaled(found, self.margins) * self._pure * self.footage.trusted
         result = {at: self._cut(at, labels)}
         for t in [*range(at + 1, len(self._pure)), *range(at - 1, -1, -1)]:
             result[t] = self._cut(t, result[t - 1 if t > at else t + 1])
@@ -217,11 +235,7 @@ class _Stretch:
         return confidence(self._evidence[:, t], labels, self.footage.trusted)
 
     def _cut(self, t: int, last: np.ndarray) -> np.ndarray:
-        depths = evidence.depths(last, len(self._evidence)) / _BAND
-        costs = -self._evidence[:, t] - _ANCHOR * np.minimum(depths, 1)
-        # Clear evidence also frees pixels far from the boundary, so a texture can come back.
-        favoured = np.argmin([cv2.blur(cost, (9, 9)) for cost in costs], 0)
-        free = (depths.max(0) <= 1) | (favoured != last)
+        costs, free = evidence.anchored(self._evidence[:, t], last, _BAND)
         return expansion_cut(
             costs, self._gamma * boundary_weights(self._seams[t]), last, free=free, sweeps=1
         )
