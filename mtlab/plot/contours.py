@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from mtlab.numerics.checks import InputError
 from mtlab.plot import marks
 from mtlab.plot.sheet import COLOURS, GREY, Sheet, styled
 from mtlab.scenes import Scene, add_noise
@@ -67,6 +68,8 @@ def tracking_figure(
     """
     sheet = Sheet()
     for place, (scene, by_noise) in enumerate(results.items()):
+        if not by_noise:
+            raise InputError("there is no noise level to show: give at least one")
         sheet.heading(scene.title)
         last = len(scene.frames) - 1
         shown = np.unique(np.rint(np.array([1, 2, 3]) * last / 3).astype(int))
@@ -89,6 +92,8 @@ def _match_sheet(
 ) -> Sheet:
     sheet = Sheet()
     for scene, starts in results.items():
+        if not starts:
+            raise InputError("there is no start to show: give at least one angle")
         sheet.heading(scene.title)
         image = scene.frames[0]
         for index, matches in enumerate(starts):

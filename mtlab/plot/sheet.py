@@ -64,7 +64,7 @@ class Sheet(Figure):
     ) -> list[Axes]:
         """Add ``count`` bare panels for pictures of ``shape``, after ``indent`` inches."""
         pitch = (WIDTH - 2 * _MARGIN - indent + _GAP) / count
-        height = min((pitch - _GAP) * shape[0] / shape[1], 1.8 * pitch, 2.8)
+        height = max(min((pitch - _GAP) * shape[0] / shape[1], 1.8 * pitch, 2.8), 0.45)
         top = self._grow(0.17 * titled + height + _GAP) + 0.17 * titled
         row = [
             self.place(_MARGIN + indent + k * pitch, top, pitch - _GAP, height)

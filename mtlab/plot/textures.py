@@ -117,14 +117,15 @@ def motion_histogram(
 
 
 def _class_colour(label: int) -> str:
-    return COLOURS[(label - 1) % len(COLOURS)]
+    return COLOURS[(label - 1) % len(COLOURS)] if label else GREY
 
 
 def _draw_classes(axes: Axes, frame: np.ndarray, labels: np.ndarray, title: str) -> None:
-    """Tint each class on a grey copy of the frame, so that the frame's colours cannot mislead."""
+    """Tint each class but 0 on a grey copy of the frame, whose own colours would mislead."""
     grey = as_rgb(frame).mean(-1, keepdims=True)
     tints = np.take(LABEL_COLOURS, labels - 1, axis=0, mode="wrap")
-    marks.draw_picture(axes, (0.62 * grey + 0.38 * tints).astype(np.uint8), title)
+    picture = np.where(labels[..., None] > 0, 0.6 * grey + 0.4 * tints, 0.85 * grey)
+    marks.draw_picture(axes, picture.astype(np.uint8), title)
     for label in range(1, labels.max() + 1):
         marks.draw_outline(axes, labels == label)
 

@@ -94,3 +94,9 @@ def test_scores_may_hold_numpy_values(tmp_path):
     plot.save(plot.row({"": np.eye(3)}), tmp_path / "new", "eye", {"area": np.int64(3)})
     record = json.loads((tmp_path / "new/eye.json").read_text())
     assert record == {"version": 1, "figure": "eye", "area": 3}
+
+
+@pytest.mark.parametrize("draw", [plot.tracking_figure, plot.evolution_figure, plot.forces_figure])
+def test_a_figure_without_rows_is_refused(draw, fountain):
+    with pytest.raises(InputError, match="at least one"):
+        draw({fountain[0]: {}})
