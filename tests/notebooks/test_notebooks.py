@@ -42,7 +42,7 @@ CLAIMS = {
         "mtlab.motion_maps([disc(0), disc(20)]).max() > 100",
     ],
     "lesson-2-the-field": [
-        "np.allclose(fitted.parameters, true.parameters, atol=0.05)",
+        "np.allclose(fitted.parameters, known.parameters, atol=0.05)",
         "np.argmax(sea.h) == 0 and sum(sea.h) > 0.9 * sea.b",
         "np.mean(sea.sample(waves.shape) == 0) > 2 * np.mean(waves == 0)",
         "abs(np.mean(alone.sample((200, 300)) == 0) - 0.51) < 0.01",
