@@ -103,7 +103,7 @@ def read_image(path: PathLike, frame: int = 0) -> np.ndarray:
     ndarray, (H, W) or (H, W, 3)
         Grey or RGB values. An alpha channel is dropped.
     """
-    return np.asarray(read_video(path, check_whole(frame, "start"), frame + 1))[0]
+    return np.asarray(read_video(path, check_whole(frame, "frame"), frame + 1))[0]
 
 
 def count_frames(path: PathLike, start: int = 0, stop: int | None = None) -> int:

@@ -99,11 +99,12 @@ class VideoWriter(ExitStack):
         stream.time_base = stream.codec_context.time_base = _TICK
         stream.pix_fmt = lossless_layout if self._lossless else "yuv420p"
         if not self._lossless:
-            # One thread gives the same bytes on any number of cores, and leaves them to the solver.
+            # A fixed number of threads gives the same bytes, and memory, on any machine.
+            stream.thread_type = "FRAME"
             stream.options = {
                 "preset": "ultrafast",
                 "crf": "21",
-                "threads": "1",
+                "threads": "2",
                 "colorspace": "smpte170m",
             }
         return stream

@@ -62,7 +62,7 @@ def frame_files(folder: Path) -> list[Path]:
             raise InputError(f"{one} and {other.name} are the same frame number; keep one of them")
     if strays := sorted(set(pictures) - set(frames)):
         more = f" and {len(strays) - 1} more" if len(strays) > 1 else ""
-        warnings.warn(f"left out {strays[0]}{more}: not named like {frames[0].name}", stacklevel=2)
+        warnings.warn(f"left out {strays[0]}{more}: not named like {frames[0].name}", stacklevel=1)
     return frames
 
 

@@ -108,5 +108,7 @@ def _publish(
 ) -> None:
     result = pixel_hash([read_image(drafts / f"{name}.png")])
     run = describe_run(parameters, inputs, result, file_hashes(drafts))
+    defaults = settable_parameters([name])[name]
+    run["chosen"] = [key for key, value in parameters.items() if value != defaults[key]]
     figures = (output.earlier_record() or {}).get("figures", {}) | {name: run}
     output.publish(drafts, new_record("figures", {"figures": dict(sorted(figures.items()))}))

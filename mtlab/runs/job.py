@@ -4,6 +4,7 @@ import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -51,10 +52,9 @@ class Job(ABC):
         paths = {role: existing_path(path) for role, path in inputs.items()}
         output = OutputFolder(local_path(folder), self.command, self.writes)
         output.replaceable(paths.values())  # refuse now, not after the work
-        described = describe_inputs(paths, output.path)
         with drafts_in(output.path) as drafts:
             outcome = self.work(paths, drafts)
-            parameters = dataclasses.asdict(self)
+            parameters, described = dataclasses.asdict(self), describe_inputs(paths, output.path)
             run = describe_run(parameters, described, outcome.result, file_hashes(drafts))
             record = new_record(self.command, run)
             output.publish(drafts, record)
@@ -63,6 +63,11 @@ class Job(ABC):
     def frames(self, clip: Path) -> Iterator[Frame]:
         """The job's part of the clip, as a stream with a progress bar."""
         return iter_frames(clip, self.start, self.stop, progress=True)
+
+    def first_and_all(self, clip: Path) -> tuple[Frame, Iterator[Frame]]:
+        """The first of `frames`, and a stream that still begins with it."""
+        first = next(frames := self.frames(clip))
+        return first, chain([first], frames)
 
     @abstractmethod
     def work(self, inputs: dict[str, Path], drafts: Path) -> Outcome:

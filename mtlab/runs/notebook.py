@@ -1,6 +1,8 @@
 """Running a notebook with parameters, on this interpreter's kernel."""
 
 import ast
+import json
+import logging
 import os
 import re
 import subprocess
@@ -14,6 +16,9 @@ from typing import Any
 from mtlab.io.files import read_json, reading
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+
+# A failure is raised as a NotebookError, so papermill need not print it too.
+logging.getLogger("papermill").addHandler(logging.NullHandler())
 
 
 class NotebookError(Exception):
@@ -60,7 +65,7 @@ class NotebookRunner:
         import papermill
         from nbclient.exceptions import DeadKernelError
 
-        document = nbformat.reads(notebook.read_text(encoding="utf-8-sig"), as_version=4)
+        document = nbformat.reads(json.dumps(read_json(notebook)), as_version=4)
         tags = [cell.metadata.get("tags", ()) for cell in document.cells]
         del document.cells[next((k for k, t in enumerate(tags) if "explorer" in t), len(tags)) :]
         with tempfile.TemporaryDirectory(prefix="mtlab-") as sockets:

@@ -1,33 +1,25 @@
 """Running again what a run.json describes, and comparing the results."""
 
-import json
-import math
 import tempfile
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from mtlab.io import read_image
-from mtlab.io.files import PathLike, local_path, read_json
+from mtlab.io.files import PathLike, local_path
 from mtlab.io.pictures import read_picture
-from mtlab.numerics.checks import InputError, check_choice, size_text
+from mtlab.numerics.checks import InputError, check_choice
+from mtlab.runs.comparison import compare_figures
 from mtlab.runs.record import (
     Record,
     locate_inputs,
     package_versions,
-    pixel_hash,
     read_record,
     record_path,
+    runs_of,
 )
-
-# Another processor rounds differently, which moves a few pixels of an outline or a last digit.
-LEVEL_TOLERANCE = 16  # of 255: a pixel that changes by more counts as different
-SHARE_TOLERANCE = 0.002  # of a figure's pixels
-SCORE_TOLERANCE = 0.01  # absolute, or relative for scores above 1
 
 
 @dataclass(frozen=True)
@@ -56,10 +48,18 @@ def repeat_run(
 
 
 def check_figures(folder: Path, names: Sequence[str]) -> Generator[Verdict, None, None]:
-    """Make the figures in ``folder`` again, and compare them with those that it holds."""
-    if read_record(folder)["command"] != "figures":
+    """Whether today's notebooks give the figures in ``folder``.
+
+    Unlike `repeat_run`, it takes the notebooks' present defaults for what the user did not set.
+    """
+    record = read_record(folder)
+    if record["command"] != "figures":
         raise InputError(f"{folder} does not hold the results of mtlab figures")
-    yield from repeat_run(folder, names=names)
+    for run in runs_of(record):
+        chosen = run.get("chosen", [])
+        run["parameters"] = {k: v for k, v in run["parameters"].items() if k in chosen}
+    with tempfile.TemporaryDirectory(prefix="mtlab-") as again:
+        yield from _repeat_figures(record["figures"], names, folder, Path(again))
 
 
 def _repeat_job(record: Record, folder: Path, again: Path) -> Verdict:
@@ -105,39 +105,6 @@ def _repeat_figures(
             yield Verdict(
                 name, matches, detail + ("" if matches else _changed_packages(runs[name]))
             )
-
-
-def compare_figures(name: str, folder: Path, again: Path, recorded: str) -> tuple[bool, str]:
-    """Whether a figure and its scores are, within the tolerances, those in ``folder``."""
-    new = read_image(again / f"{name}.png")
-    if not (folder / f"{name}.png").exists():
-        same = pixel_hash([new]) == recorded
-        return same, f"{name}.png is missing; the pixels have {'its' if same else 'another'} hash"
-    old = read_image(folder / f"{name}.png")
-    if old.shape != new.shape:
-        return False, f"it is {size_text(new.shape)}, and was {size_text(old.shape)}"
-    change = np.atleast_3d(np.abs(new.astype(np.int16) - old)).max(axis=2)
-    share = np.mean(change > LEVEL_TOLERANCE)
-    detail = f"{100 * share:.3g}% of the pixels differ" if change.any() else "the same pixels"
-    if share <= SHARE_TOLERANCE and change.mean() > 1:  # a change that is faint but everywhere
-        return False, f"the pixels differ by {change.mean():.1f} levels on average"
-    scores = [read_json(file) for p in (folder, again) if (file := p / f"{name}.json").exists()]
-    if len(scores) == 2 and (moved := _moved_score(scores[0], scores[1])):
-        return False, f"{detail}, and {moved}"
-    return bool(share <= SHARE_TOLERANCE), detail
-
-
-def _moved_score(old: Any, new: Any, place: str = "") -> str:
-    """Words on the first score that is not within the tolerance, or nothing."""
-    if isinstance(old, list) and isinstance(new, list):
-        old, new = dict(enumerate(old)), dict(enumerate(new))
-    if isinstance(old, dict) and isinstance(new, dict):
-        moved = (_moved_score(old.get(k), new.get(k), f"{place} {k}") for k in old | new)
-        return next(filter(None, moved), "")
-    before, now = json.dumps(old), json.dumps(new)
-    numbers = isinstance(old, int | float) and isinstance(new, int | float)
-    near = numbers and math.isclose(old, new, rel_tol=SCORE_TOLERANCE, abs_tol=SCORE_TOLERANCE)
-    return "" if near or before == now else f"the score{place} is {now}, and was {before}"
 
 
 def _changed_packages(run: Record) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 import mtlab
-from mtlab.io import load_model, read_image, save_model
+from mtlab.io import load_model, save_model
 from mtlab.io.files import write_json
 from mtlab.io.masks import save_labels
 from mtlab.numerics.checks import InputError
@@ -42,7 +42,7 @@ class SegmentJob(Job):
     reduction: int | None = None
 
     def work(self, inputs: dict[str, Path], drafts: Path) -> Outcome:
-        clip, first = inputs["clip"], read_image(inputs["clip"], self.start)
+        first, frames = self.first_and_all(clip := inputs["clip"])
         marks = read_marks(inputs, first.shape)
         options: dict[str, Any] = {role: marks.get(role) for role in ("scribbles", "mask")}
         options |= {name: getattr(self, name) for name in _PASSED_ON}
@@ -50,10 +50,8 @@ class SegmentJob(Job):
         if self.moving:
             if self.method != "default" or self.learn or library:
                 raise InputError("--moving cannot go with --method paper, --learn or --library")
-            return self._follow(clip, options, drafts)
-        found = mtlab.segment_textures(
-            self.frames(clip), self.classes, method=self.method, **options
-        )
+            return self._follow(frames, options, drafts)
+        found = mtlab.segment_textures(frames, self.classes, method=self.method, **options)
         save_labels(drafts / "labels.png", found.labels)
         _save_picture(drafts / "overlay.png", overlay(first, found.labels))
         _save_picture(drafts / "confidence.png", np.rint(found.confidence * 255).astype(np.uint8))
@@ -84,11 +82,11 @@ class SegmentJob(Job):
         models = (mtlab.TextureModel.fit(self.frames(clip), region) for region in regions)
         return mtlab.TextureLibrary(dict(zip(names, models, strict=True)))
 
-    def _follow(self, clip: Path, options: dict[str, Any], drafts: Path) -> Outcome:
+    def _follow(self, frames: Iterator[Frame], options: dict[str, Any], drafts: Path) -> Outcome:
         def solve(stream: Iterator[Frame]) -> Iterator[np.ndarray]:
             return (step.labels for step in mtlab.iter_textures(stream, self.classes, **options))
 
-        result, count = write_sequence(self.frames(clip), solve, drafts / "labels", self.start)
+        result, count = write_sequence(frames, solve, drafts / "labels", self.start)
         return Outcome(result, f"{count} frames labelled")
 
 

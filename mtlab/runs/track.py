@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import mtlab
-from mtlab.io import count_frames, iter_frames, read_image
+from mtlab.io import count_frames, iter_frames
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.clip import Frame
 from mtlab.runs.job import Job, Outcome, read_marks
@@ -33,7 +33,7 @@ class TrackJob(Job):
     from_motion: int | None = None
 
     def work(self, inputs: dict[str, Path], drafts: Path) -> Outcome:
-        first = read_image(inputs["clip"], self.start)
+        first, frames = self.first_and_all(inputs["clip"])
         marks = read_marks(inputs, first.shape)
         options: dict[str, Any] = {"method": self.method, "smoothness": self.smoothness}
         options["corrections"] = self._corrections(inputs["clip"], marks)
@@ -51,7 +51,6 @@ class TrackJob(Job):
 
         with (drafts / "track.csv").open("w", newline="", encoding="utf-8") as file:
             table = csv.writer(file)
-            frames = self.frames(inputs["clip"])
             result, count = write_sequence(frames, solve, drafts / "masks", self.start)
         losses = f", with an object lost in {lost}" if lost else ""
         return Outcome(result, f"{count} frames tracked{losses}")

@@ -7,7 +7,8 @@ from PIL import Image
 
 from mtlab.cli.common import parse_value
 from mtlab.runs import figures
-from mtlab.runs.repeat import compare_figures
+from mtlab.runs.comparison import compare_figures
+from mtlab.runs.record import pixel_hash
 
 PARAMETERS = ('source = "trees"\nseed = 0\nlevels = (1, 2)\noutput_dir = "x"', "parameters")
 DRAW = """
@@ -52,9 +53,15 @@ def test_figures_run_repeat_and_survive_a_failure(command, snapshot, monkeypatch
     monkeypatch.setenv("DRIFT", "40")
     assert command("figures fountain --check")[:2] == (
         1,
-        "fountain differs: 100% of the pixels differ\n",
+        "fountain differs: 100.00% of the pixels differ\n",
     )
     assert snapshot() == before
+
+    monkeypatch.delenv("DRIFT")
+    notebook = Path("notebooks/fountain.ipynb")
+    notebook.write_text(notebook.read_text().replace("seed = 0", "seed = 90"))
+    assert command("figures fountain --check")[0] == 1
+    assert command("repeat figures")[0] == 0
 
 
 @pytest.mark.usefixtures("small_notebooks")
@@ -86,7 +93,7 @@ def test_figures_refuses_before_it_runs(command, snapshot, line, cause):
         (5, 100, 0.9, False),
         (1000, 1, 0.9, True),
         (1000, 5, 0.9, False),
-        (0, 0, 0.88, False),
+        (0, 0, 0.86, False),
         (0, 0, None, False),
     ],
 )
@@ -97,8 +104,11 @@ def test_the_check_allows_rounding_and_no_more(rows, shift, iou, matches):
     for folder, pixels, score in ((Path("old"), old, 0.9), (Path("new"), new, iou)):
         folder.mkdir()
         Image.fromarray(pixels).save(folder / "f.png")
-        (folder / "f.json").write_text(json.dumps({"paper": {"iou": [1, score]}}))
-    assert compare_figures("f", Path("old"), Path("new"), "")[0] == matches
+        (folder / "f.json").write_text(
+            json.dumps({"paper": {"iou": [1, score], "rounds": ord(folder.name[0])}})
+        )
+    assert compare_figures("f", Path("old"), Path("new"), pixel_hash([old]))[0] == matches
+    assert not compare_figures("f", Path("old"), Path("new"), "the hash before an edit")[0]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -12,6 +13,8 @@ import pytest
 import mtlab
 from mtlab import InputError
 from mtlab.runs.fingerprint import fingerprint
+from mtlab.runs.notebook import NotebookRunner
+from mtlab.scenes import bundled_folder
 
 WORK = """
 import os, time
@@ -196,3 +199,20 @@ def test_a_cluster_gives_the_local_table_though_a_worker_is_killed(work):
         pd.testing.assert_frame_equal(same_part(running.result()), same_part(local))
         late = mtlab.sweep(f"{work}:unruly", {"way": ["hangs", "works"]}, client=client, timeout=3)
         assert late.table["status"].tolist() == ["timed out", "done"]
+
+
+def test_an_address_without_a_scheduler_gets_one_line(command, work):
+    dask = pytest.importorskip("dask")
+    with socket.socket() as silent, dask.config.set({"distributed.comm.timeouts.connect": "1s"}):
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        code, _, errors = command(f"sweep work.py:square -p x 1 -o s --scheduler {address}")
+    assert (code, errors) == (2, [f"mtlab: error: no Dask scheduler answers at {address}"])
+
+
+def test_the_sweep_notebook_maps_accuracy():
+    parameters = {"sources": ["trees"], "noise_levels": [0, 60], "frame_counts": [2, 4]}
+    NotebookRunner().run(bundled_folder("notebooks") / "sweep.ipynb", parameters, Path("n.ipynb"))
+    ari = pd.read_csv("results/sweep/table.csv").groupby("noise")["ari"].mean()
+    assert ari[0] > ari[60] + 0.2
+    assert "image/png" in Path("n.ipynb").read_text()

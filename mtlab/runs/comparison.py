@@ -1,0 +1,59 @@
+"""Whether two renderings of a figure are the same, but for another processor's rounding."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mtlab.io import read_image
+from mtlab.io.files import read_json
+from mtlab.numerics.checks import size_text
+from mtlab.runs.record import pixel_hash
+
+LEVEL_TOLERANCE = 16  # of 255: a pixel that changes by more counts as different
+SHARE_TOLERANCE = 0.002  # of a figure's pixels
+SCORE_TOLERANCE = 0.03  # absolute, or relative for scores above 1
+# A contour that wanders, as under competition alone or in heavy noise, magnifies rounding.
+_WIDER_SHARES = {"term-comparison": 0.01, "noisy-tracking": 0.005}
+
+
+def compare_figures(name: str, folder: Path, again: Path, recorded: str) -> tuple[bool, str]:
+    """Whether a figure in ``again`` matches the one in ``folder``, and words on how closely.
+
+    ``recorded`` is the hash of the pixels that were first written to ``folder``.
+    """
+    new = read_image(again / f"{name}.png")
+    if not (folder / f"{name}.png").exists():
+        return False, f"{name}.png is missing"
+    old = read_image(folder / f"{name}.png")
+    if pixel_hash([old]) != recorded:
+        return False, f"{name}.png has changed since mtlab wrote it"
+    if old.shape != new.shape:
+        return False, f"it is {size_text(new.shape)}, and was {size_text(old.shape)}"
+    change = np.atleast_3d(np.abs(new.astype(np.int16) - old)).max(axis=2)
+    different = change > LEVEL_TOLERANCE
+    detail = f"{different.mean():.2%} of the pixels differ" if change.any() else "the same pixels"
+    if different.mean() > _WIDER_SHARES.get(name, SHARE_TOLERANCE):
+        return False, detail
+    if (faint := change[~different].mean()) > 1:
+        return False, f"the pixels differ by {faint:.1f} of 255 on average"
+    scores = [read_json(file) for p in (folder, again) if (file := p / f"{name}.json").exists()]
+    moved = _moved_score(scores[0], scores[1]) if len(scores) == 2 else ""
+    return not moved, f"{detail}, but {moved}" if moved else detail
+
+
+def _moved_score(old: Any, new: Any, place: str = "") -> str:
+    """Words on the first score that is not within the tolerance, or nothing."""
+    if isinstance(old, list) and isinstance(new, list):
+        old, new = dict(enumerate(old)), dict(enumerate(new))
+    if isinstance(old, dict) and isinstance(new, dict):
+        moved = (_moved_score(old.get(k), new.get(k), f"{place} {k}") for k in old | new)
+        return next(filter(None, moved), "")
+    if isinstance(old, int) and isinstance(new, int):  # a count of rounds or pixels is no score
+        return ""
+    before, now = json.dumps(old), json.dumps(new)
+    numbers = isinstance(old, int | float) and isinstance(new, int | float)
+    near = numbers and math.isclose(old, new, rel_tol=SCORE_TOLERANCE, abs_tol=SCORE_TOLERANCE)
+    return "" if near or before == now else f"the score{place} is {now}, and was {before}"
