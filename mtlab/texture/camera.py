@@ -61,7 +61,7 @@ class Camera:
         )
 
     def bursts(self, length: int = 3) -> Iterator[Burst]:
-        """Every run of ``length`` shots. A shorter clip is one burst, and a still one has no change."""
+        """Every run of ``length`` shots. A shorter or wholly still clip is one burst of two."""
         latest: deque[Shot] = deque(maxlen=length)
         for shot in self._shots:
             latest.append(shot)

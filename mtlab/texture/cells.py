@@ -16,7 +16,7 @@ def squares(shape: tuple[int, ...], side: int) -> np.ndarray:
 def grow_cells(seams: np.ndarray, side: int, trusted: np.ndarray, marks: np.ndarray) -> np.ndarray:
     """Number (H, W) pixels by their nearest seed, where crossing a seam is a long way.
 
-    Each square's most central trusted pixel is a seed. Scribbled pixels (``marks`` ≥ 0) are seeds too, so
+    Each square's most central trusted pixel is a seed. So are scribbled pixels (``marks`` ≥ 0), so
     that no cell holds two classes' scribbles.
     """
     square = squares(trusted.shape, side)
@@ -38,7 +38,7 @@ def grow_cells(seams: np.ndarray, side: int, trusted: np.ndarray, marks: np.ndar
 
 
 def cell_borders(cells: np.ndarray, seams: np.ndarray) -> np.ndarray:
-    """For each pair of cells, (2, N, N): the length of their border and its summed seam strength."""
+    """(2, N, N): the length of each pair of cells' border, and its summed seam strength."""
     count = int(cells.max()) + 1
     one = np.concatenate([cells[:, :-1].ravel(), cells[:-1].ravel()])
     other = np.concatenate([cells[:, 1:].ravel(), cells[1:].ravel()])

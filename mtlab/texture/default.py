@@ -41,7 +41,7 @@ class DefaultStages:
         cores = evidence.core_weights(labels, count, self._pure, footage.trusted)
         models = [ClassModel.fit(footage, core[None], levels) for core in cores]
         found = evidence.class_evidence(footage, models, self._pooling)[:, 0]
-        found = evidence.scaled(found, evidence.class_margins(found, labels, footage.trusted))
+        found = evidence.scaled(found, evidence.separation(found, labels, footage.trusted))
         found *= self._pure * footage.trusted
         costs, free = evidence.anchored(found, self.start, self._band, self._grip)
         return Terms([model.field for model in models], found, costs, self._weights, free)

@@ -67,7 +67,7 @@ def _rescale(phi: np.ndarray, unit: float) -> np.ndarray:
 def _derivatives(
     phi: np.ndarray, x: np.ndarray, around: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The gradient and minus the Hessian, from the mean and covariance of (w, −x², x) at each site."""
+    """The gradient and minus the Hessian, from each site's moments of (w, −x², x)."""
     theta1, theta3 = field.natural_parameters(phi, around)
     moving = 0.5 + 0.5 * np.tanh(0.5 * field.moving_log_odds(theta1, phi[B], theta3))
     variance = 0.5 / phi[B]
@@ -92,7 +92,7 @@ def _derivatives(
 
 
 def _bounded_step(phi: np.ndarray, slope: np.ndarray, curvature: np.ndarray) -> np.ndarray:
-    """The best Newton step that stays proper: solve on each face of the bounds, and keep the best."""
+    """The Newton step that stays proper: solve on each face of the bounds, and keep the best."""
     here = np.linalg.solve(_FROM_SLACK, phi)
     matrix = _FROM_SLACK.T @ curvature @ _FROM_SLACK + 1e-9 * np.eye(SIZE)
     target = _FROM_SLACK.T @ slope + matrix @ here

@@ -14,7 +14,6 @@ from mtlab.texture.patches import thinned
 
 _MOST_SURPRISE = 3.0  # one frame's log-likelihood ratio counts up to this, as tails are heavy
 _MOST_EVIDENCE = 1.5  # and a pixel's up to this many times the classes' mean separation
-_BAL = 2
 _ANCHOR = 0.5  # the cost of changing a label far from any boundary, in the same unit
 
 
@@ -86,18 +85,9 @@ def separation(evidence: np.ndarray, labels: np.ndarray, used: np.ndarray) -> fl
     return max(float(margins.sum(0)[..., used].mean()) / others, 1e-3)
 
 
-def class_margins(evidence: np.ndarray, labels: np.ndarray, used: np.ndarray) -> np.ndarray:
-    """Each class's `separation`, or NaN for a class with no ``used`` pixel."""
-    regions = (used & (labels == k) for k in range(len(evidence)))
-    return np.array([separation(evidence, labels, r) if r.any() else np.nan for r in regions])
-
-
-def scaled(evidence: np.ndarray, margins: np.ndarray) -> np.ndarray:
-    """Evidence against the best class, in units of its margin, so one smoothness suits any clip."""
-    units = np.fmax(margins, np.nanmean(margins) / _BAL).astype(np.float32)
-    if _BAL == 1:
-        units[:] = np.nanmean(margins)
-    return np.maximum((evidence - evidence.max(0)) / units[evidence.argmax(0)], -_MOST_EVIDENCE)
+def scaled(evidence: np.ndarray, unit: float) -> np.ndarray:
+    """Evidence against the best class in units of `separation`, so that one γ suits any clip."""
+    return np.maximum((evidence - evidence.max(0)) / np.float32(unit), -_MOST_EVIDENCE)
 
 
 def depths(labels: np.ndarray, count: int) -> np.ndarray:

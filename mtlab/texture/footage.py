@@ -1,5 +1,6 @@
 """What segmentation sees of a clip: the measurements of a few bursts of frames, each made once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -47,14 +48,14 @@ class Footage:
     trusted: np.ndarray
     given_units: Units | None = None
 
-    def part(self, bursts: slice) -> "Footage":
-        """Some of the bursts, in the same units."""
-        arrays = self.greys[bursts], self.changes[bursts], self.motion[bursts]
-        return Footage(*arrays, self.trusted, self.units)
+    def view(self, change: Callable[[np.ndarray], np.ndarray]) -> "Footage":
+        """This footage in the same units, with its bursts picked or moved by ``change``."""
+        greys, changes, motion = map(change, (self.greys, self.changes, self.motion))
+        return Footage(greys, changes, motion, self.trusted, self.units)
 
     @cached_property
     def units(self) -> Units:
-        """The median speed of what moves, and the power of change that divides still from lively."""
+        """The median speed of what moves, and the power of change between still and lively."""
         if self.given_units:
             return self.given_units
         speeds = np.abs(self.motion[:: max(1, len(self.motion) // 3), -1][:, self.trusted])

@@ -42,7 +42,7 @@ class Patches:
         return totals + _SHRINKAGE * np.eye(self.size)
 
     def shape(self, sites: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """The shape at S ``sites`` under (B or 1, S) ``weights``; it holds for other footage too."""
+        """The shape at S ``sites`` under (B or 1, S) ``weights``; it holds for other footage."""
         whitened = self.whitened_shapes(sites[None], weights[:, None])[0]
         return _unit_volume(self._colouring @ whitened @ self._colouring)
 

@@ -29,7 +29,7 @@ def read_marks(
     highest = n_classes or MAX_CLASSES
     if wrong := np.setdiff1d(values, np.arange(highest + 1)).tolist():
         raise InputError(
-            f"the scribbles hold {wrong[0]}: use 0 for unmarked pixels and 1 to {highest} for classes"
+            f"the scribbles hold {wrong[0]}: use 0 for unmarked and 1 to {highest} for classes"
         )
     marks = np.where(camera.left_out, -1, values.astype(np.int16) - 1).astype(np.int16)
     for label in np.unique(marks[marks >= 0]):

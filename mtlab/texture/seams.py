@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 _FAINT = 0.04  # steps below this share of the picture's contrast are all alike
+_USUAL = 0.3  # and so are those below this share of the squared steps around them
 _STILL_EDGE = 10.0  # a still edge counts up to this many times the flicker around it
-_ACROSS = np.array([[-0.25, 0.5, -0.25]], np.float32)
+_ACROSS = np.array([[-0.3, 0.6, -0.3]], np.float32)
 _ATTRACTION = 1.5
 
 
@@ -30,9 +31,15 @@ def seam_strengths(
         counted = np.clip(lasting, -limit[inside], limit[inside])
         for grey, seam in zip(greys, seams[:, way], strict=True):
             step = np.diff(grey, axis=axis) - lasting
-            surprise = np.log(step * step + faint) + np.log((step + counted) ** 2 + faint)
+            surprise = _log_step(step, faint) + _log_step(step + counted, faint)
             seam[inside] = cv2.filter2D(surprise, -1, flanks)
     return seams * trusted
+
+
+def _log_step(step: np.ndarray, faint: np.float32) -> np.ndarray:
+    # Any texture has chance zeros in its gradient, beside which an ordinary step would stand out.
+    square = step * step
+    return np.log(square + _USUAL * cv2.blur(square, (9, 9)) + faint)
 
 
 def purity(seams: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The default start: describe small cells, and merge them into classes."""
 
+import operator
 from collections.abc import Iterable
 from functools import reduce
 from typing import NamedTuple
@@ -84,7 +85,8 @@ def _cell_means(
 def _field_features(footage: Footage, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """From the field's own statistics: the share that moves, the variance and five correlations."""
     by_burst = map(field.site_statistics, footage.x, np.moveaxis(footage.around, 2, 0))
-    moments = _cell_means(reduce(np.add, by_burst), cells, weights) / len(footage.x)
+    totals: np.ndarray = reduce(operator.add, by_burst)
+    moments = _cell_means(totals, cells, weights) / len(footage.x)
     variance = 0.02 - moments[field.B]
     correlations = moments[np.r_[field.H, field.H_TIME]] / variance
     return np.vstack([2.6 * moments[field.A], 0.5 * np.log(variance), 1.2 * correlations])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from mtlab.texture.start import cell_side, merged_start
 _STRETCH = 12  # bursts that are held, and share their class models, at a time
 _GLIMPSE = 3  # bursts over which a boundary is taken to stand still
 _POOLING = 0.4  # the weight of the bursts before and after, beside a frame's own
-_GAMMA = 1.2
+_GAMMA = 1.6
 _BAND = 8.0  # how far a boundary may move in a frame without clear evidence, in pixels of the grid
 _STEADY = 0.75  # the weight of the whole stretch's seams, beside a frame's own
 
@@ -148,7 +149,7 @@ def _follow_clip(
         if len(held) == 1:
             break
         stretch, first = (
-            _Stretch(camera.footage(held, footage.units), smoothness, stretch.margins),
+            _Stretch(camera.footage(held, footage.units), smoothness),
             1,
         )
         footage = stretch.footage
@@ -169,12 +170,11 @@ def _first_labels(
     count = len(footage.greys)
     views = [(footage, count // 2)]
     if count > _GLIMPSE:
-        arrays = (shifted(a, -offsets) for a in (footage.greys, footage.changes, footage.motion))
         glimpses = [
-            (footage.part(slice(first, first + _GLIMPSE)), first + _GLIMPSE // 2)
+            (footage.view(itemgetter(slice(first, first + _GLIMPSE))), first + _GLIMPSE // 2)
             for first in range(0, count - _GLIMPSE + 1, _GLIMPSE)
         ]
-        drifting = Footage(*arrays, footage.trusted, footage.units), count // 2
+        drifting = footage.view(lambda bursts: shifted(bursts, -offsets)), count // 2
         views = glimpses[:1] if marks.max() >= 0 else [*views, drifting, *glimpses]
     starts = [(merged_start(view, n_classes, marks, side), at) for view, at in views]
     start, at = max(starts, key=lambda found: found[0].distinctness)
@@ -185,10 +185,7 @@ def _first_labels(
 class _Stretch:
     """A few consecutive bursts, each labelled by a cut that starts from its neighbour's labels."""
 
-    def __init__(
-        self, footage: Footage, smoothness: float, margins: np.ndarray | float = np.nan
-    ) -> None:
-        self.margins = margins  # kept for a class that is out of the picture
+    def __init__(self, footage: Footage, smoothness: float) -> None:
         self.footage, self._gamma = footage, _GAMMA * smoothness
         count = len(footage.greys)
         near = np.eye(count) + _POOLING * (np.eye(count, k=1) + np.eye(count, k=-1))
@@ -222,9 +219,12 @@ class _Stretch:
     def follow(self, models: list[ClassModel], labels: np.ndarray, at: int) -> list[np.ndarray]:
         """Label every burst, outwards from burst ``at``, whose labels are about ``labels``."""
         found = evidence.class_evidence(self.footage, models, self._pooling)
-        margins = evidence.class_margins(found[:, at], labels, self.footage.trusted)
-        self.margins = np.where(np.isnan(margins), self.margins, margins)
-        self._evidence = evidence.scaled(found, self.margins) * self._pure * self.footage.trusted
+        trusted = self.footage.trusted
+        found = evidence.scaled(found, 2 * evidence.separation(found[:, at], labels, trusted))
+        found *= self._pure * trusted
+        # Noisy evidence loses to the cap. Half of that is made up, so it still counts for less.
+        kept = evidence.separation(found[:, at], labels, trusted)
+        self._evidence = found / np.float32(np.sqrt(kept))
         result = {at: self._cut(at, labels)}
         for t in [*range(at + 1, len(self._pure)), *range(at - 1, -1, -1)]:
             result[t] = self._cut(t, result[t - 1 if t > at else t + 1])

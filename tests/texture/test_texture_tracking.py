@@ -1,0 +1,54 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from mtlab import iter_textures, track_textures
+
+ROWS, COLUMNS = np.indices((64, 112))
+
+
+def discs(centres):
+    return np.array([np.hypot(ROWS - 32, COLUMNS - centre) < 20 for centre in centres]).astype(int)
+
+
+@pytest.mark.parametrize("centres", [30 + 1.5 * np.arange(30), 56 + 14 * np.sin(np.arange(40) / 6)])
+def test_labels_follow_a_moving_region(compose, centres):
+    truth = discs(centres)
+    labels = track_textures(compose(2 * truth)).labels
+    assert np.mean(labels == truth, (1, 2)).min() > 0.95
+
+
+def test_a_texture_that_leaves_comes_back_with_its_label(compose):
+    truth = discs([35] * 16 + [-100] * 26 + [80] * 10)
+    labels = track_textures(compose(2 * truth)).labels
+    assert not labels[30].any()
+    assert np.mean(labels[-3] == truth[-3]) > 0.97
+
+
+def test_scribbles_name_the_classes_throughout(compose):
+    truth = discs(40 + np.arange(16))
+    scribbles = np.zeros(ROWS.shape, int)
+    scribbles[32, 35:45], scribbles[5:60, 100] = 1, 2
+    assert (
+        np.mean(track_textures(compose(2 * truth), scribbles=scribbles).labels == 1 - truth) > 0.95
+    )
+
+
+def test_an_endless_stream_is_labelled_as_it_comes(compose):
+    frames = itertools.cycle(compose(2 * discs([50] * 10)))
+    assert [step.index for step in itertools.islice(iter_textures(frames), 25)] == list(range(25))
+
+
+@given(
+    arrays(np.uint8, st.tuples(st.integers(2, 16), st.integers(2, 16), st.integers(4, 16))),
+    st.sampled_from([1, 2, 3, "auto"]),
+)
+def test_every_frame_of_any_small_clip_gets_labels(frames, n_classes):
+    result = track_textures(frames, n_classes)
+    assert result.labels.shape == result.confidence.shape == frames.shape
+    assert result.labels.min() >= 0
+    assert np.isfinite(result.confidence).all()
