@@ -17,18 +17,14 @@ OnReport = Callable[[str, Report], None]
 
 def run_locally(tasks: Tasks, count: int | None, timeout: float | None, done: OnReport) -> None:
     """Do the tasks in ``count`` processes, by default one for each core."""
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    count = count or cores
-    workers, stopped = Workers(max(cores // count, 1)), False
+    workers, stopped = Workers(), False
 
     def run(key: str) -> None:
         report = workers.run(tasks[key](), timeout)
         if report.status == "done" or not stopped:
             done(key, report)
 
-    with ThreadPoolExecutor(count) as pool:
+    with ThreadPoolExecutor(count or _cores()) as pool:
         try:
             for future in as_completed([pool.submit(run, key) for key in tasks]):
                 future.result()
@@ -68,6 +64,11 @@ def run_on_cluster(tasks: Tasks, client: Any, timeout: float | None, done: OnRep
             done(keys[future], report)
 
 
+def _cores() -> int | None:
+    """A batch system gives a job only some of the machine's cores."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+
+
 def _run_on_worker(task: bytes, timeout: float | None, sweep: str) -> Report:
     return _workers_of(sweep).run(task, timeout)
 
@@ -75,4 +76,4 @@ def _run_on_worker(task: bytes, timeout: float | None, sweep: str) -> Report:
 @functools.lru_cache(maxsize=1)
 def _workers_of(sweep: str) -> Workers:
     """A new sweep gets new processes, with today's code. The old ones end as their pipes close."""
-    return Workers(threads=1)
+    return Workers()

@@ -31,7 +31,6 @@ def fingerprint(value: Any) -> str:
     return digest.hexdigest()
 
 
-@functools.cache
 def package_fingerprint() -> str:
     """A hash of mtlab's own code, which changes in a checkout while its version does not."""
     return fingerprint([file.read_bytes() for file in sorted(_PACKAGE.rglob("*.py"))])

@@ -62,9 +62,9 @@ class OutputFolder:
 
     def _names(self) -> list[str]:
         """The folder's entries, and those of the subfolders that the pattern leads into."""
-        names = []
+        names, subfolders = [], re.findall(r"(\w+)/", self._pattern.pattern)
         for entry in sorted(self.path.iterdir()) if self.path.is_dir() else []:
-            if f"{re.escape(entry.name)}/" not in self._pattern.pattern:
+            if entry.name.lower() not in subfolders:
                 names.append(entry.name)
             elif entry.is_dir():
                 names += [f"{entry.name}/{inner.name}" for inner in sorted(entry.iterdir())]

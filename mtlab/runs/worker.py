@@ -33,10 +33,9 @@ class Report:
 
 
 class Workers:
-    """Gives each calling thread a process, whose libraries use ``threads`` threads."""
+    """Gives each calling thread a process, whose libraries use one thread."""
 
-    def __init__(self, threads: int) -> None:
-        self._limits = dict.fromkeys(_THREAD_LIMITS, str(threads))
+    def __init__(self) -> None:
         self._processes: dict[int, subprocess.Popen[bytes]] = {}
         self._closed = False
 
@@ -88,7 +87,7 @@ class Workers:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ
-            | self._limits
+            | dict.fromkeys(_THREAD_LIMITS, "1")
             | {"PYTHONPATH": os.pathsep.join(sys.path), "MPLBACKEND": "agg"},
             start_new_session=True,  # Ctrl-C goes to the owner alone
         )

@@ -170,6 +170,17 @@ def test_the_whole_part_of_a_truncated_file_can_be_read(encode, grey):
     assert_array_equal(read_video("t.mkv", stop=whole), grey[:whole])
 
 
+@pytest.mark.parametrize("codec", ["mpeg2video", "libx264"])
+def test_broadcast_streams_that_are_joined_or_begin_midway(encode, grey, codec):
+    options = {"g": "4", "bf": "0", "sc_threshold": "0" if codec == "libx264" else "1000000000"}
+    data = Path(encode("a.ts", grey, codec, "yuv420p", options=options)).read_bytes()
+    whole = read_video("a.ts")
+    Path("joined.ts").write_bytes(data + data)
+    assert_allclose(read_video("joined.ts").times, np.arange(24) / 25)
+    Path("late.ts").write_bytes(data[188 * 5 :])
+    assert_array_equal(read_video("late.ts"), whole[4:])
+
+
 def test_data_after_the_end_is_no_truncation(encode, grey):
     with Path(encode("phone.mp4", grey, "libx264", "yuv420p")).open("ab") as file:
         file.write(b"Image_UTC_Data1700000000SEFT")

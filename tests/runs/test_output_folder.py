@@ -26,7 +26,7 @@ def edit_record(change, **saving):
 
 def test_a_second_run_replaces_its_own_files_only(command):
     command(TRACK)
-    for name in ("out/notes.txt", "out/masks/cover.png", "out/labels.png"):
+    for name in ("out/notes.txt", "out/masks/cover.png", "out/labels.png", "out/s"):
         Path(name).write_text("mine")
     Path("out/masks/00001.png").unlink()
     assert command(f"{TRACK} --stop 3")[0] == 0
