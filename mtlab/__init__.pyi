@@ -1,5 +1,9 @@
+from . import contour as contour
 from . import explore as explore
+from . import io as io
+from . import plot as plot
 from . import scenes as scenes
+from . import texture as texture
 from .contour.matching import match_region as match_region
 from .contour.model import RegionModel as RegionModel
 from .contour.starts import mask_from_box as mask_from_box

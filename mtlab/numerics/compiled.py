@@ -1,12 +1,12 @@
 """How hot loops are compiled and spread over cores."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
+import cv2
 import numba
 from threadpoolctl import ThreadpoolController
 
@@ -28,7 +28,7 @@ def kernel(function: Function) -> Function:
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Map over items on all cores, in order. numba's own ``prange`` aborts forked workers."""
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
         return list(pool.map(function, items))
 
 

@@ -71,20 +71,24 @@ def picture_area(greys: Iterable[np.ndarray]) -> tuple[slice, slice]:
     """
     first, *others = greys
     low, high = reduce(np.minimum, others, first), reduce(np.maximum, others, first)
-    darkest, brightest = np.fmin.reduce(low, None), np.fmax.reduce(high, None)
-    black = darkest + 0.03 * (brightest - darkest)
-    rows = _inside_bars(high, low, black)
-    return rows, _inside_bars(high[rows].T, low[rows].T, black)
+    flicker = 0.03 * (np.fmax.reduce(high, None) - np.fmin.reduce(low, None))
+    rows = _inside_bars(high, low, flicker)
+    return rows, _inside_bars(high[rows].T, low[rows].T, flicker)
 
 
-def _inside_bars(high: np.ndarray, low: np.ndarray, black: float) -> slice:
+def _inside_bars(high: np.ndarray, low: np.ndarray, flicker: float) -> slice:
+    first, last = (_bar(high[::way], low[::way], flicker) for way in (1, -1))
+    return slice(first, len(high) - last) if len(high) - first - last >= 8 else slice(0, len(high))
+
+
+def _bar(high: np.ndarray, low: np.ndarray, flicker: float) -> int:
+    """How many of the first lines are a bar."""
+    black = np.fmin.reduce(low[0]) + flicker
     # A codec smears a little of the picture into the bar, so a few lit pixels do not end it.
-    lit = np.flatnonzero((high > black).mean(1) > 0.05)
-    if len(lit) < 8:
-        return slice(0, len(high))
+    lit = (line for line, levels in enumerate(high) if np.mean(levels > black) > 0.05)
+    bar = next(lit, len(high))
     # A bar ends in a straight edge; the dark around a flame does not.
-    straight = [np.mean(low[line] > black) > 0.5 for line in (lit[2], lit[-3])]
-    return slice(int(lit[0]) if straight[0] else 0, int(lit[-1]) + 1 if straight[1] else len(high))
+    return bar if bar + 2 < len(high) and np.mean(low[bar + 2] > black) > 0.5 else 0
 
 
 def _every_shot(frames: Iterable[ArrayLike]) -> Iterator[Shot]:

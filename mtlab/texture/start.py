@@ -11,11 +11,12 @@ from mtlab.numerics.compiled import in_threads
 from mtlab.texture import field
 from mtlab.texture.cells import cell_borders, grow_cells
 from mtlab.texture.footage import Footage
-from mtlab.texture.merging import merge_cells
+from mtlab.texture.merging import merge_cells, natural_count
 from mtlab.texture.patches import PATCH_PIXELS
 from mtlab.texture.seams import purity
 
 _CELLS = 300
+_DEAD_STILL = 0.3  # in the footage's unit of power
 _SMALLEST_SIDE = 8
 _SITES_A_CELL = 72
 
@@ -53,18 +54,19 @@ def merged_start(footage: Footage, n_classes: int | None, marks: np.ndarray, sid
     tags = np.full(cells.max() + 1, -1)
     tags[cells[marks >= 0]] = marks[marks >= 0]
     sizes = np.bincount(cells.ravel(), footage.trusted.ravel()) + 0.01
-    features = _describe(
-        footage, cells, (purity(seams) + 1e-3) * (footage.trusted + np.float32(1e-6))
-    )
-    hierarchy = merge_cells(features, sizes, cell_borders(cells, seams), tags)
-    count = n_classes or hierarchy.natural_count()
-    if not footage.power[:, footage.trusted].any():
-        count = max(int(tags.max()) + 1, 1)
-    return Start(hierarchy.classes(count)[cells], hierarchy.distinctness(max(count, 2)))
+    weights = (purity(seams) + 1e-3) * (footage.trusted + np.float32(1e-6))
+    features, stillness = _describe(footage, cells, weights)
+    hierarchies = merge_cells(features, stillness, sizes, cell_borders(cells, seams), tags)
+    moves = footage.power[:, footage.trusted].any()
+    count = max((n_classes or natural_count(hierarchies)) if moves else 1, int(tags.max()) + 1)
+    best = max(hierarchies, key=lambda hierarchy: hierarchy.distinctness(count))
+    return Start(best.classes(count)[cells], best.distinctness(max(count, 2)))
 
 
-def _describe(footage: Footage, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(N, F) features of the cells, from their pixels under (H, W) ``weights``."""
+def _describe(
+    footage: Footage, cells: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The cells' (N, F) features and (N,) stillness, from their pixels under (H, W) ``weights``."""
     of_field, shapes = in_threads(
         lambda describe: describe(footage, cells, weights), (_field_features, _log_shapes)
     )
@@ -72,7 +74,8 @@ def _describe(footage: Footage, cells: np.ndarray, weights: np.ndarray) -> np.nd
     lively = power**2 / (1 + power**2)
     # What little changes in a still cell is the codec's doing, so its shape counts less.
     features = (of_field, shapes * (0.7 + 0.3 * lively), np.log1p(power), lively)
-    return np.vstack([w * feature for w, feature in zip(WEIGHTS, features, strict=True)]).T
+    weighted = np.vstack([w * feature for w, feature in zip(WEIGHTS, features, strict=True)])
+    return weighted.T, 1 / (1 + (power[0] / _DEAD_STILL) ** 2)
 
 
 def _cell_means(
