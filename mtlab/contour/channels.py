@@ -1,8 +1,10 @@
 """Pictures of any bit depth, range and channel count, brought to one scale."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
+import cv2
 import numpy as np
 
 from mtlab.numerics.checks import InputError
@@ -29,7 +31,7 @@ class ChannelScale:
 
     low: np.ndarray
     span: np.ndarray
-    has_alpha: bool
+    dtype: np.dtype
 
     @classmethod
     def fit(cls, image: np.ndarray, mask: np.ndarray) -> Self:
@@ -51,17 +53,46 @@ class ChannelScale:
         span = high - low
         span[span == 0] = span.max() or np.abs(low).max() or 1.0
         copies = 3 if len(low) == 1 else 1
-        return cls(low.repeat(copies), span.repeat(copies), has_alpha)
+        return cls(low.repeat(copies), span.repeat(copies), image.dtype)
+
+    def check_units(self, image: np.ndarray) -> None:
+        """Refuse a picture that is plainly in other units, such as 0 to 1 for 0 to 255."""
+        if image.dtype == self.dtype and image.dtype.kind != "f":
+            return
+        colours = np.atleast_3d(image)[..., : len(self.low)]
+        low, high = float(colours.min()), float(colours.max())
+        bulk = np.ptp(
+            np.quantile(colours[::4, ::4].astype(float), [0.01, 0.99], axis=(0, 1)), axis=0
+        )
+        if 0 < high - low < self.span.max() / 50 or bulk.max() > 50 * self.span.max():
+            raise InputError(
+                f"the picture runs from {low:g} to {high:g} but the model's ran from "
+                f"{self.low.min():g} to {(self.low + self.span).max():g}: use the same units"
+            )
 
     def apply(self, image: np.ndarray) -> np.ndarray:
         """``image`` as float32 (H, W, C) on this scale."""
         image = np.atleast_3d(np.asarray(image))
-        if len(self.low) == 3 and image.shape[2] == 4:
-            image = image[..., :3]
-        if image.shape[2] != len(self.low) and (image.shape[2], len(self.low)) != (1, 3):
+        channels = len(self.low)
+        if channels == 3 and image.shape[2] in (1, 4):
+            image = image[..., :3] if image.shape[2] == 4 else image.repeat(3, axis=2)
+        if image.shape[2] != channels:
             raise InputError(
-                f"the picture has {image.shape[2]} channels but the model has {len(self.low)}"
+                f"the picture has {image.shape[2]} channels but the model has {channels}"
             )
-        scaled = np.clip((image - self.low) / self.span, -1, 2)
-        # Rounding makes copies of a picture in other units agree to the last bit.
-        return np.ascontiguousarray(np.floor(scaled * 1024 + 0.501) / 1024, np.float32)
+        if image.dtype == np.uint8:
+            return cv2.LUT(image, self._byte_table)
+        return self._scaled(image)
+
+    @cached_property
+    def _byte_table(self) -> np.ndarray:
+        return self._scaled(np.arange(256).repeat(len(self.low)).reshape(256, 1, -1))
+
+    def _scaled(self, image: np.ndarray) -> np.ndarray:
+        # Rounding to 1/1024 makes copies of a picture in other units agree to the last bit.
+        width = image.shape[1]
+        steps = image.reshape(len(image), -1) - np.tile(self.low, width)
+        steps *= np.tile(1024 / self.span, width)
+        steps += 0.501
+        rounded = np.floor(steps.clip(-1024, 2048, out=steps), out=steps).astype(np.float32)
+        return rounded.reshape(image.shape) / np.float32(1024)

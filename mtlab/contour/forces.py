@@ -29,9 +29,9 @@ def force(densities: LogDensities, terms: str) -> np.ndarray:
     return _weighted(densities, np.subtract(inside, outside).tolist())
 
 
-def data_cost(densities: LogDensities, inside: np.ndarray, terms: str) -> np.ndarray:
+def data_cost(densities: LogDensities, inside: bool, terms: str) -> np.ndarray:
     """Each pixel's share of the first two terms of eq. 6."""
-    return -np.where(inside, *(_weighted(densities, side) for side in _REWARDS[terms]))
+    return -_weighted(densities, _REWARDS[terms][0 if inside else 1])
 
 
 def _weighted(densities: LogDensities, weights: tuple[int, ...]) -> np.ndarray:

@@ -15,13 +15,18 @@ FRESH_FIT_EVERY = 10  # rounds; in between, EM goes on from the last mixture
 class LevelSetContour:
     """A contour that descends eq. 6 from ``start``."""
 
-    patience = 3
+    patience, settled_share = 3, 0.002
 
     def __init__(
-        self, image: np.ndarray, model: RegionModel, start: np.ndarray, smoothness: float
+        self,
+        image: np.ndarray,
+        model: RegionModel,
+        start: np.ndarray,
+        terms: str,
+        smoothness: float,
     ) -> None:
-        self.pixels = model.scale.apply(image).reshape(start.size, -1)
-        self.smoothness = smoothness
+        self._pixels = model.scale.apply(image).reshape(start.size, -1)
+        self._terms, self._smoothness = terms, smoothness
         self.mask = start
         self.max_rounds = 50 + sum(start.shape) // 2
         self._phi = np.clip(levelset.signed_distance(start), -levelset.BAND, levelset.BAND)
@@ -33,7 +38,7 @@ class LevelSetContour:
         """Fit p_f and p_b. A side with no pixels takes the whole picture's density."""
         self._samples = []
         for index, side in enumerate((self.mask, ~self.mask), 1):
-            samples = self.pixels[spread_sample(side if side.any() else ~side, SAMPLES)]
+            samples = self._pixels[spread_sample(side if side.any() else ~side, SAMPLES)]
             self._samples.append(samples)
             if self._fits % FRESH_FIT_EVERY:
                 self._mixtures[index] = self._mixtures[index].refit(samples, 1)
@@ -41,28 +46,32 @@ class LevelSetContour:
                 self._mixtures[index] = GaussianMixture.fit(samples, steps=5)
         self._fits += 1
 
-    def move(self, terms: str, settling: bool) -> None:
+    def move(self, settling: bool) -> None:
         """One round of eq. 7. Once the contour is ``settling``, holes may open inside it."""
         near = self._phi > -levelset.BAND
         band = np.flatnonzero(near if settling else near & (self._phi < levelset.BAND))
-        pull = force(self._log_densities(self.pixels[band]), terms)
-        levelset.descend(self._phi, band, pull, self.smoothness)
+        pull = force(self._log_densities(self._pixels[band]), self._terms)
+        levelset.descend(self._phi, band, pull, self._smoothness)
         levelset.reinitialise(self._phi)
         self.mask = self._phi > 0
 
-    def energy(self, terms: str) -> float:
+    def sharpen(self) -> bool:
+        """Nothing is left to do: the level set works at full size."""
+        return False
+
+    def energy(self) -> float:
         """Eq. 6, with its integrals estimated from the pixels that EM saw."""
         area = np.count_nonzero(self.mask)
         sides = zip(self._samples, (True, False), (area, self.mask.size - area), strict=True)
         data = sum(
-            size * float(data_cost(self._log_densities(samples), np.array(inside), terms).mean())
+            size * float(data_cost(self._log_densities(samples), inside, self._terms).mean())
             for samples, inside, size in sides
         )
-        return float(data + self.smoothness * levelset.outline_length(self.mask))
+        return float(data + self._smoothness * levelset.outline_length(self.mask))
 
     def log_densities(self) -> LogDensities:
         """The three densities at every pixel."""
-        maps = self._log_densities(self.pixels)
+        maps = self._log_densities(self._pixels)
         return LogDensities(*(values.reshape(self.mask.shape) for values in maps))
 
     def _log_densities(self, pixels: np.ndarray) -> LogDensities:

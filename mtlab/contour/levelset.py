@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from mtlab.contour.outline import depth
 from mtlab.numerics.compiled import kernel
 
 BAND = 6.0  # pixels on each side of the contour; also the farthest that it moves in a round
@@ -12,11 +13,7 @@ STEPS_A_ROUND = 8
 
 def signed_distance(mask: np.ndarray) -> np.ndarray:
     """Pixels to the outline of ``mask``, positive inside. The picture's edge is no outline."""
-    inner, outer = (
-        np.minimum(cv2.distanceTransform(side.view(np.uint8), cv2.DIST_L2, 3), sum(mask.shape))
-        for side in (mask, ~mask)
-    )
-    return inner - outer + (np.float32(0.5) - mask)
+    return depth(mask) - depth(~mask) + (np.float32(0.5) - mask)
 
 
 def reinitialise(phi: np.ndarray) -> None:

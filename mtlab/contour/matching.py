@@ -7,14 +7,24 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mtlab.contour.cutting import CutContour
 from mtlab.contour.forces import TERMS, LogDensities
 from mtlab.contour.front import LevelSetContour
 from mtlab.contour.history import History
 from mtlab.contour.model import RegionModel
-from mtlab.numerics.checks import InputError, check_choice, check_image, check_mask, check_real
+from mtlab.numerics.checks import (
+    InputError,
+    check_choice,
+    check_image,
+    check_mask,
+    check_real,
+    check_whole,
+)
 
-CONTOURS = {"default": LevelSetContour, "paper": LevelSetContour}
-SETTLED_SHARE = 0.002  # of the area, changed in a round
+CONTOURS: dict[str, type[CutContour | LevelSetContour]] = {
+    "default": CutContour,
+    "paper": LevelSetContour,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +62,7 @@ def match_region(
     *,
     method: str = "default",
     smoothness: float = 1.0,
+    max_rounds: int | None = None,
     callback: Callable[[np.ndarray], object] | None = None,
 ) -> Match:
     """Find the region that looks like ``model`` and that ``start`` touches.
@@ -67,9 +78,12 @@ def match_region(
         The force, as in the paper's Fig. 3: ln(p_m/p_f) for similarity, ln(p_m/p_b) for
         dissimilarity, their sum, or ln(p_f/p_b) for competition, which ignores the model.
     method : {"default", "paper"}
-        "paper" is Gaussian mixtures and the level set of eq. 7.
+        "paper" is Gaussian mixtures and the level set of eq. 7. The default adds texture,
+        follows edges, and moves by graph cuts, which pass local minima.
     smoothness : float
         The weight of the outline's length (μ). Raising it drops specks and thin parts.
+    max_rounds : int, optional
+        By default 8 cuts, or as many rounds as the level set needs to cross the picture.
     callback : callable, optional
         Called with the mask after each round.
 
@@ -92,28 +106,42 @@ def match_region(
         raise InputError(f"model must come from RegionModel.fit, not be a {type(model).__name__}")
     if not inside.any():
         raise InputError("the start is empty: mark some pixels that touch the object")
+    model.scale.check_units(pixels)
     check_choice(terms, TERMS, "terms")
     stages = CONTOURS[check_choice(method, CONTOURS, "method")]
-    contour = stages(pixels, model, inside, check_real(smoothness, "smoothness", 0, 1e6))
-
+    contour = stages(pixels, model, inside, terms, check_real(smoothness, "smoothness", 0, 1e6))
+    if max_rounds is not None:
+        contour.max_rounds = check_whole(max_rounds, "max_rounds", 1)
     contour.estimate()
-    history, energies = History(inside), [contour.energy(terms)]
-    stopped, quiet, crossings = "round limit", 0, np.zeros(inside.size, np.uint16)
-    for _ in range(contour.max_rounds):
-        before = contour.mask
-        contour.move(terms, settling=quiet == contour.patience - 1)
+    history, energies = History(inside), [contour.energy()]
+
+    def record() -> None:
         contour.estimate()
         history.append(contour.mask)
-        energies.append(contour.energy(terms))
+        energies.append(contour.energy())
         if callback is not None:
             callback(contour.mask.copy())
+
+    stopped = _evolve(contour, record)
+    if contour.sharpen():
+        record()
+    stopped = stopped if contour.mask.any() else "vanished"
+    return Match(contour.mask, history, np.array(energies), stopped, contour.log_densities)
+
+
+def _evolve(contour: CutContour | LevelSetContour, record: Callable[[], None]) -> str:
+    """Move the contour until ``patience`` rounds in a row change next to nothing."""
+    quiet, crossings = 0, np.zeros(contour.mask.size, np.uint16)
+    for _ in range(contour.max_rounds):
+        before = contour.mask
+        contour.move(settling=quiet == contour.patience - 1)
+        record()
         area = np.count_nonzero(contour.mask)
         changed = np.flatnonzero(contour.mask != before)
         crossings[changed] += 1
         # Pixels that flicker as the densities are estimated again are no progress.
         moved = np.count_nonzero(crossings[changed] <= 2)
-        quiet = quiet + 1 if moved <= SETTLED_SHARE * area else 0
+        quiet = quiet + 1 if moved <= contour.settled_share * area else 0
         if not area or quiet == contour.patience:
-            stopped = "converged" if area else "vanished"
-            break
-    return Match(contour.mask, history, np.array(energies), stopped, contour.log_densities)
+            return "converged"
+    return "round limit"

@@ -1,6 +1,6 @@
 """The model of a region: what its pixels look like, not where they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -8,8 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.contour.channels import ChannelScale, spread_sample
+from mtlab.contour.features import denoised, describe, noise_level, resized, zoomed_shape
 from mtlab.contour.mixture import GaussianMixture
 from mtlab.numerics.checks import InputError, check_image, check_mask
+
+WORKING_PIXELS = 60_000
+MIN_WORKING_AREA = 1000  # a small region keeps this many pixels, up to the next limit
+MAX_WORKING_PIXELS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +27,16 @@ class RegionModel:
         The range of each channel in the picture that the model came from.
     samples : ndarray, (N, C)
         Pixels of the region on that scale.
+    features : ndarray, (D, M)
+        Their colour and texture, as the default method sees them.
+    zoom : float
+        The scale, at most 1, at which the default method works.
     """
 
     scale: ChannelScale
-    samples: np.ndarray
+    samples: np.ndarray = field(repr=False)
+    features: np.ndarray = field(repr=False)
+    zoom: float
 
     @classmethod
     def fit(cls, image: ArrayLike, mask: ArrayLike) -> Self:
@@ -43,9 +54,25 @@ class RegionModel:
         if not region.any():
             raise InputError("the model's mask is empty: mark the region to learn from")
         scale = ChannelScale.fit(pixels, region)
-        return cls(scale, scale.apply(pixels).reshape(region.size, -1)[spread_sample(region, 4000)])
+        picture = scale.apply(pixels)
+        zoom = max(WORKING_PIXELS / region.size, MIN_WORKING_AREA / np.count_nonzero(region))
+        zoom = float(np.sqrt(min(zoom, 1, MAX_WORKING_PIXELS / region.size)))
+        small = _working_copy(picture, zoom)
+        cover = resized(region.astype(np.float32), small.shape)
+        features = describe(small)[:, spread_sample(cover > cover.max() / 2, 10_000)]
+        samples = picture.reshape(region.size, -1)[spread_sample(region, 4000)]
+        return cls(scale, samples, features, zoom)
+
+    def working_copy(self, picture: np.ndarray) -> np.ndarray:
+        """A scaled picture at the size and sharpness at which ``features`` were taken."""
+        return _working_copy(picture, self.zoom)
 
     @cached_property
     def mixture(self) -> GaussianMixture:
         """The paper's density of the region."""
         return GaussianMixture.fit(self.samples)
+
+
+def _working_copy(picture: np.ndarray, zoom: float) -> np.ndarray:
+    small = resized(picture, zoomed_shape(picture.shape, zoom))
+    return denoised(small, noise_level(small))

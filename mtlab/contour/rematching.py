@@ -4,28 +4,36 @@ import numpy as np
 
 from mtlab.contour.matching import match_region
 from mtlab.contour.model import RegionModel
+from mtlab.contour.sighting import Sighting
+
+ROUNDS_A_FRAME = 12  # enough to move about 60 pixels
 
 
 class RematchingFollower:
     """Follows one object with the paper's level set."""
 
     def __init__(self, frame: np.ndarray, mask: np.ndarray, smoothness: float) -> None:
-        self._smoothness = smoothness
-        self.correct(frame, mask)
+        self._model, self._smoothness = RegionModel.fit(frame, mask), smoothness
+        self._start = mask
 
-    def correct(self, frame: np.ndarray, mask: np.ndarray) -> None:
-        """Take ``mask`` as the truth in ``frame``."""
-        self._model, self._last = RegionModel.fit(frame, mask), mask
-
-    def find(self, frame: np.ndarray, gap: float) -> np.ndarray:
-        """Each pixel's belief that it is the object, above ½ inside the outline and 0 outside."""
+    def find(self, frame: np.ndarray, gap: float) -> Sighting:
+        """Look for the object in the next frame."""
         match = match_region(
-            frame, self._model, self._last, method="paper", smoothness=self._smoothness
+            frame,
+            self._model,
+            self._start,
+            method="paper",
+            smoothness=self._smoothness,
+            max_rounds=ROUNDS_A_FRAME,
         )
+        self._found = match.mask
         model, _, background = match.log_densities
-        return match.mask * (0.75 + 0.249 * np.tanh((model - background) / 2))
+        claim = model - background
+        confidence = float(np.mean(claim[match.mask] > 0)) if match.mask.any() else 0.0
+        return Sighting(np.s_[:, :], match.mask, claim, confidence)
 
-    def accept(self, mask: np.ndarray) -> None:
-        """Go on from ``mask``: what `find` found, less the pixels that other objects won."""
+    def accept(self, taken: np.ndarray | None) -> None:
+        """Go on from the last sighting, less the pixels that other objects have ``taken``."""
+        mask = self._found if taken is None else self._found & ~taken
         if mask.any():
-            self._last = mask
+            self._start = mask

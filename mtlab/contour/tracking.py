@@ -1,19 +1,22 @@
 """Follow objects through a clip from their masks in its first frame."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from statistics import median
+from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mtlab.contour.following import Follower
+from mtlab.contour.group import FollowerType, Group
 from mtlab.contour.rematching import RematchingFollower
+from mtlab.contour.table import Row
 from mtlab.numerics.checks import (
     InputError,
     check_choice,
-    check_mask,
     check_real,
     check_whole,
     checked_frames,
@@ -22,16 +25,24 @@ from mtlab.numerics.checks import (
 if TYPE_CHECKING:
     import pandas as pd
 
-FOLLOWERS = {"default": RematchingFollower, "paper": RematchingFollower}
-Row = dict[str, Any]
+FOLLOWERS: dict[str, FollowerType] = {"default": Follower, "paper": RematchingFollower}
 
 
 @dataclass(frozen=True, eq=False)
 class TrackedFrame:
-    """One frame's ``index``, its ``mask`` and its ``rows`` of `Track.table`."""
+    """What `iter_tracking` found in one frame.
+
+    Attributes
+    ----------
+    index : int
+    mask : ndarray, (H, W)
+        Bool for one object; for several, the labels of the first mask.
+    rows : list of dict
+        One for each object, with the columns of `Track.table`.
+    """
 
     index: int
-    mask: np.ndarray
+    mask: np.ndarray = field(repr=False)
     rows: list[Row]
 
 
@@ -63,9 +74,47 @@ class Track:
         return pd.DataFrame(self.rows)
 
 
-def track_object(frames: Iterable[ArrayLike], mask: ArrayLike, **options: Any) -> Track:
-    """Follow the objects of ``mask`` through ``frames``; `iter_tracking` lists the options."""
-    steps = list(iter_tracking(frames, mask, **options))
+def track_object(
+    frames: Iterable[ArrayLike],
+    mask: ArrayLike,
+    *,
+    method: str = "default",
+    smoothness: float = 1.0,
+    corrections: Mapping[int, ArrayLike] | None = None,
+) -> Track:
+    """Follow the objects marked in the first frame through the rest.
+
+    Parameters
+    ----------
+    frames : array_like, (T, H, W) or (T, H, W, C), or a stream of frames
+        Grey, colour or any feature channels, in any units.
+    mask : array_like, (H, W)
+        0 is background, and each other value is one object. `mask_from_box`,
+        `mask_from_scribbles` and `mask_from_motion` make one.
+    method : {"default", "paper"}
+        "paper" runs the paper's level set on each frame, from the last outline and with the first
+        frame's model. The default also uses motion, texture and shape, and adapts its model.
+    smoothness : float
+        The weight of the outline's length (μ). Raising it drops specks and thin parts.
+    corrections : dict, optional
+        True masks by frame number. Each object in one starts afresh from there; the others carry
+        on. An empty mask says that nothing is in view in that frame.
+
+    Returns
+    -------
+    Track
+
+    Examples
+    --------
+    >>> frames = np.zeros((3, 40, 60))
+    >>> for t in range(3):
+    ...     frames[t, 10:30, 10 + 4 * t : 30 + 4 * t] = 1
+    >>> track_object(frames, frames[0] > 0).table["x"].tolist()
+    [19.5, 23.5, 27.5]
+    """
+    steps = list(
+        iter_tracking(frames, mask, method=method, smoothness=smoothness, corrections=corrections)
+    )
     return Track(np.stack([step.mask for step in steps]), [r for s in steps for r in s.rows])
 
 
@@ -77,56 +126,53 @@ def iter_tracking(
     smoothness: float = 1.0,
     corrections: Mapping[int, ArrayLike] | None = None,
 ) -> Iterator[TrackedFrame]:
-    """Follow objects through a stream of frames, in bounded memory."""
-    follow = FOLLOWERS[check_choice(method, FOLLOWERS, "method")]
+    """`track_object` one frame at a time, in memory that does not grow with the clip.
+
+    Parameters
+    ----------
+    frames, mask, method, smoothness, corrections
+        As for `track_object`.
+
+    Yields
+    ------
+    TrackedFrame
+        As soon as each frame has been read.
+    """
+    follower_type = FOLLOWERS[check_choice(method, FOLLOWERS, "method")]
     smoothness = check_real(smoothness, "smoothness", 0, 1e6)
+    if not isinstance(corrections, Mapping | None):
+        raise InputError("corrections must be a dict of masks by frame number")
     given = {check_whole(k, "a corrected frame"): v for k, v in (corrections or {}).items()}
-    for index, frame in enumerate(checked_frames(frames)):
-        if index == 0:
-            labels = check_mask(mask, frame.shape).astype(np.int32)
-            names = [int(name) for name in np.unique(labels) if name]
-            if not names:
-                raise InputError("the mask is empty: mark the object in the first frame")
-            followers = {name: follow(frame, labels == name, smoothness) for name in names}
-        elif index in given:
-            labels = check_mask(given[index], frame.shape).astype(np.int32)
-            if len(names) == 1:
-                labels = (labels != 0) * names[0]
-            for name, follower in followers.items():
-                follower.correct(frame, labels == name)
+    stream = checked_frames(frames)
+    frame = next(stream)
+    if isinstance(frames, Sized):
+        _check_reached(given, len(frames))
+    group = Group(np.array(frame), given.get(0, mask), follower_type, smoothness)
+    labels = {k: group.read(v, f"the correction of frame {k}") for k, v in given.items()}
+    yield _report(group, 0, frame.time)
+
+    last_time, index = frame.time, 0
+    intervals: deque[float] = deque(maxlen=9)
+    for index, frame in enumerate(stream, 1):
+        if index in labels or not group.has_seen(frame):
+            gap = 1.0
+            if frame.time is not None and last_time is not None:
+                intervals.append(frame.time - last_time)
+                gap = min(max(round(intervals[-1] / median(intervals), 1), 0.1), 10)
+            group.advance(np.array(frame), gap, labels.get(index))
+            last_time = frame.time
         else:
-            labels, best = np.zeros_like(labels), np.full(labels.shape, 0.5, np.float32)
-            for name, follower in followers.items():
-                belief = follower.find(frame, 1.0)
-                labels[belief > best] = name
-                best = np.maximum(best, belief)
-            for name, follower in followers.items():
-                follower.accept(labels == name)
-        rows = []
-        for name in names:
-            region = labels == name
-            known = index == 0 or index in given
-            sure = 1.0 if known else float(2 * best[region].mean() - 1) if region.any() else 0.0
-            rows.append(_row(index, frame.time, name, region, known, sure))
-        yield TrackedFrame(index, labels != 0 if len(names) == 1 else labels, rows)
+            group.given.clear()
+        yield _report(group, index, frame.time)
+    _check_reached(given, index + 1)
 
 
-def _row(
-    index: int, time: float | None, name: int, region: np.ndarray, given: bool, confidence: float
-) -> Row:
-    left, top, width, height = cv2.boundingRect(region.view(np.uint8))
-    moments = cv2.moments(region[top : top + height, left : left + width].view(np.uint8))
-    area = int(moments["m00"])
-    place = dict.fromkeys(("x", "y", "left", "top", "width", "height"), np.nan)
-    if area:
-        x, y = left + moments["m10"] / area, top + moments["m01"] / area
-        place = dict(zip(place, (x, y, left, top, width, height), strict=True))
-    return {
-        "frame": index,
-        "time": np.nan if time is None else time,
-        "object": name,
-        "status": "lost" if not area else "given" if given else "tracked",
-        "confidence": confidence,
-        "area": area,
-        **place,
-    }
+def _check_reached(corrected: Iterable[int], count: int) -> None:
+    last = max(corrected, default=0)
+    if last >= count:
+        raise InputError(f"frame {last} has a correction, but the last frame is {count - 1}")
+
+
+def _report(group: Group, index: int, time: float | None) -> TrackedFrame:
+    when = {"frame": index, "time": np.nan if time is None else time}
+    return TrackedFrame(index, group.mask(), [when | row for row in group.rows()])

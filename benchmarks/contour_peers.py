@@ -1,0 +1,63 @@
+"""Other libraries' methods for the jobs of match_region and track_object, untuned."""
+
+import cv2
+import numpy as np
+
+
+def colour_log_ratio(image: np.ndarray, region: np.ndarray) -> np.ndarray:
+    """How much the region's colour histogram beats the whole image's, at each pixel."""
+    bins = (image // 16).astype(np.int32) @ np.array([256, 16, 1], np.int32)
+    own, whole = (np.bincount(b.ravel(), minlength=4096) / b.size for b in (bins[region], bins))
+    return np.log((own + 1e-6) / (whole + 1e-6)).astype(np.float32)[bins]
+
+
+def refined_by_grabcut(image: np.ndarray, labels: np.ndarray, iterations: int) -> np.ndarray:
+    if 0 < np.count_nonzero(labels % 2) < labels.size:
+        cv2.setRNGSeed(0)
+        cv2.grabCut(image, labels, None, None, None, iterations, cv2.GC_INIT_WITH_MASK)
+    return labels % 2 == 1
+
+
+def grabcut(image: np.ndarray, region: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Two iterations from the colour ratio, keeping the parts that the start touches."""
+    seeds = np.where(colour_log_ratio(image, region) > 0, cv2.GC_PR_FGD, cv2.GC_PR_BGD)
+    found = refined_by_grabcut(image, seeds.astype(np.uint8), 2)
+    parts = cv2.connectedComponents(found.view(np.uint8))[1]
+    return np.isin(parts, parts[start & found])
+
+
+def itk_level_set(image: np.ndarray, region: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """SimpleITK's threshold level set on the colour ratio."""
+    import SimpleITK as sitk
+
+    distance = sitk.SignedMaurerDistanceMap(
+        sitk.GetImageFromArray(start.astype(np.uint8)), squaredDistance=False
+    )
+    speed = sitk.GetImageFromArray(colour_log_ratio(image, region).clip(-2, 2))
+    phi = sitk.ThresholdSegmentationLevelSet(distance, speed, lowerThreshold=0, upperThreshold=10)
+    return sitk.GetArrayFromImage(phi) < 0
+
+
+def chan_vese(image: np.ndarray, region: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """scikit-image's, which takes no model."""
+    from skimage import color, segmentation
+
+    return segmentation.chan_vese(color.rgb2gray(image), init_level_set=start - 0.5)
+
+
+def flow_and_grabcut(frames: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Carry the mask along DIS flow, then one GrabCut iteration on its rim, at half size."""
+    full, half = mask.shape[::-1], (mask.shape[1] // 2, mask.shape[0] // 2)
+    solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    grid, rim = np.dstack(np.indices(half[::-1], np.float32)[::-1]), np.ones((11, 11), np.uint8)
+    masks, last, before = [mask], cv2.resize(mask.astype(np.uint8), half), None
+    for frame in frames:
+        image = cv2.resize(frame, half, interpolation=cv2.INTER_AREA)
+        grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+        if before is not None:
+            moved = cv2.remap(last, grid + solver.calc(grey, before, None), None, cv2.INTER_NEAREST)
+            on_rim = cv2.dilate(moved, rim) != cv2.erode(moved, rim)
+            last = refined_by_grabcut(image, moved + np.uint8(2) * on_rim, 1).astype(np.uint8)
+            masks.append(cv2.resize(last, full) > 0)
+        before = grey
+    return np.array(masks)

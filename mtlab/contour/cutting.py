@@ -1,0 +1,140 @@
+"""The default stages: fern densities of colour and texture, and a graph cut each round."""
+
+import numpy as np
+
+from mtlab.contour.channels import spread_sample
+from mtlab.contour.features import colour_planes, describe, feature_shares, resized
+from mtlab.contour.ferns import Ferns, log_ratio, look_up
+from mtlab.contour.forces import LogDensities, data_cost, force
+from mtlab.contour.model import RegionModel
+from mtlab.contour.outline import best_region, depth, edge_costs, grown, parts, rim, touched_parts
+from mtlab.numerics.gridcut import binary_cut, neighbours
+
+FERNS, DEPTH = 32, 12
+SAMPLES = 10_000
+FLOOR = 2e-5  # added to each cell of a histogram
+LEARNING_RATE = 0.5
+OUTLINE_COST = 3.0  # μ at smoothness 1
+MISSING_SHARE = 0.15  # of the model, that a detached part must supply to be let in
+
+
+class CutContour:
+    """A contour that jumps to the minimum of eq. 6, and keeps the parts that the start touches."""
+
+    patience, settled_share, max_rounds = 1, 0.02, 8
+
+    def __init__(
+        self,
+        image: np.ndarray,
+        model: RegionModel,
+        start: np.ndarray,
+        terms: str,
+        smoothness: float,
+    ) -> None:
+        self.mask, self._start, self._terms = start, start, terms
+        self._cost = OUTLINE_COST * smoothness
+        self._rng = np.random.default_rng(0)
+        self._picture = model.scale.apply(image)
+        small = model.working_copy(self._picture)
+        self._seeds = self._inside = resized(start.astype(np.float32), small.shape) > 0
+        self._costs = edge_costs(small, self._cost)
+        features = describe(small)
+        questions = int(np.clip(np.log2(model.features.shape[1]) + 1, 6, DEPTH))
+        self._ferns = Ferns.between(
+            model.features, features, feature_shares(small.shape[2]), (FERNS, questions), self._rng
+        )
+        self._cells = self._ferns.cells(features)
+        self._model_cells = self._ferns.cells(model.features)
+
+    def estimate(self) -> None:
+        """Tabulate the densities. A side with no pixels takes the whole picture's."""
+        inside, outside = (
+            self._sample(side if side.any() else ~side) for side in (self._inside, ~self._inside)
+        )
+        reference = inside if self._terms == "competition" else self._model_cells
+        model, front, back = map(self._ferns.histogram, (reference, inside, outside))
+        ratio = self._ferns.fitted_ratio(reference, outside, FLOOR, LEARNING_RATE, self._rng)
+        # A cut moves every pixel at once, and would overshoot if p_f were not half the model.
+        log_model = np.log(model + FLOOR)
+        self._tables = LogDensities(
+            log_model, np.log((model + front) / 2 + FLOOR), log_model - ratio
+        )
+        self._histograms = model, front, back
+
+    def move(self, settling: bool) -> None:
+        """Cut at the working size."""
+        gain = self._map(force(self._tables, self._terms))
+        cut = best_region(gain, self._costs, decisive=4 + 2 * self._cost)
+        touched = touched_parts(cut, self._seeds)
+        # The start may touch only a thin tip, which the cut has dropped for its long outline.
+        within_reach = touched_parts(grown(cut | (gain > -1), 1), self._seeds)
+        self._inside = self._completed(touched, cut & ~touched, within_reach)
+        self.mask = resized(self._inside.astype(np.float32), self.mask.shape) > 0.5
+
+    def sharpen(self) -> bool:
+        """Cut again near the outline at full size, on each pixel's own colour."""
+        zoom = len(self._inside) / len(self.mask)
+        surroundings = grown(self.mask, 10 / zoom)
+        if not (surroundings & ~self.mask).any():
+            return False
+        rows, columns = (np.flatnonzero(surroundings.any(axis)) for axis in (1, 0))
+        box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        mask, picture = self.mask[box].copy(), np.ascontiguousarray(self._picture[box])
+        colours = np.reshape(colour_planes(picture), (-1, mask.size))
+        inner, outer = (
+            colours[:, spread_sample(side, SAMPLES)] for side in (mask, surroundings[box] & ~mask)
+        )
+        ferns = Ferns.between(inner, outer, np.ones(len(colours)), (8, 9), self._rng)
+        front, back = (ferns.histogram(ferns.cells(side)) for side in (inner, outer))
+        fine = look_up(log_ratio(front, back, FLOOR), ferns.cells(colours)).reshape(mask.shape)
+        coarse = resized(self._map(force(self._tables, self._terms)), self.mask.shape)[box]
+        gain = (fine + coarse.clip(-4, 4)) / 2
+        free = rim(mask, 2 / zoom) | ((gain > 0) != mask)
+        cut = binary_cut(gain, edge_costs(picture, self._cost), free=free, fixed=mask)
+        self.mask = np.zeros_like(self.mask)
+        self.mask[box] = touched_parts(cut, mask)
+        self._inside = resized(self.mask.astype(np.float32), self._inside.shape) > 0.5
+        return True
+
+    def energy(self) -> float:
+        """Eq. 6 at the working size, with the outline's length weighted by contrast."""
+        _, front, back = self._histograms
+        area = np.count_nonzero(self._inside)
+        data = sum(
+            size * np.sum(shares * data_cost(self._tables, inside, self._terms)) / FERNS
+            for shares, inside, size in (
+                (front, True, area),
+                (back, False, self._inside.size - area),
+            )
+        )
+        sides = self._inside.astype(np.int8) * 2 - 1
+        return float(data + self._costs[neighbours(sides) * sides < 0].sum())
+
+    def log_densities(self) -> LogDensities:
+        """The three densities at every pixel, as log shares of a cell."""
+        return LogDensities(*(resized(self._map(t), self.mask.shape) for t in self._tables))
+
+    def _map(self, table: np.ndarray) -> np.ndarray:
+        return look_up(table, self._cells).reshape(self._inside.shape)
+
+    def _sample(self, mask: np.ndarray) -> np.ndarray:
+        return self._cells.take(spread_sample(mask, SAMPLES), axis=1)
+
+    def _completed(self, kept: np.ndarray, rest: np.ndarray, reach: np.ndarray) -> np.ndarray:
+        """Add nearby parts that hold what the model has and ``kept`` lacks. A twin does not."""
+        labels, areas = parts(rest)
+        for label in np.argsort(-areas, kind="stable")[:3]:
+            area = np.count_nonzero(kept)
+            if areas[label] <= 0.1 * area:
+                break
+            part = labels == label
+            near = area and depth(~kept)[part].min() < 1.5 * np.sqrt(area)
+            supplied = self._missing(kept) - self._missing(kept | part)
+            if (near or reach[part].any()) and supplied > MISSING_SHARE:
+                kept = kept | part
+        return kept
+
+    def _missing(self, mask: np.ndarray) -> float:
+        """The share of the model that ``mask`` has far too little of."""
+        lack = self._histograms[0] - 4 * self._ferns.histogram(self._sample(mask))
+        return float(lack.clip(0).sum() / FERNS)

@@ -1,0 +1,98 @@
+"""What the default methods know of a pixel: its colour at three scales, and its texture."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import cv2
+import numpy as np
+
+NOISE_TARGET = 0.02  # of the range; noisier pictures are blurred down to about this
+_OPPONENT = np.array([[1 / 3, 1 / 3, 1 / 3], [0.5, 0, -0.5], [-0.25, 0.5, -0.25]], np.float32)
+
+
+def by_planes(function: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
+    """Let a function of a picture take more than the four channels that OpenCV can resample."""
+
+    @wraps(function)
+    def on_any_channels(values: np.ndarray, *others: Any) -> np.ndarray:
+        if values.ndim == 3 and values.shape[2] > 4:
+            return cv2.merge([function(plane, *others) for plane in cv2.split(values)])
+        return function(values, *others)
+
+    return on_any_channels
+
+
+def local_mean(values: np.ndarray, side: int) -> np.ndarray:
+    """The mean over a square around each pixel."""
+    return cv2.blur(values, (side, side))
+
+
+@by_planes
+def resized(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """``values`` at another size: averaged when shrunk, interpolated when enlarged."""
+    if values.shape[:2] == tuple(shape[:2]):
+        return values
+    shrinks = shape[0] * shape[1] < values.shape[0] * values.shape[1]
+    way = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    return cv2.resize(values, (shape[1], shape[0]), interpolation=way)
+
+
+def zoomed_shape(shape: tuple[int, ...], zoom: float) -> tuple[int, int]:
+    """Rows and columns after scaling by ``zoom``."""
+    return max(round(shape[0] * zoom), 2), max(round(shape[1] * zoom), 2)
+
+
+def channel_mean(picture: np.ndarray) -> np.ndarray:
+    """The (H, W) mean of an (H, W, C) picture."""
+    channels = picture.shape[2]
+    return cv2.transform(picture, np.full((1, channels), 1 / channels, np.float32))
+
+
+def noise_level(picture: np.ndarray) -> float:
+    """The standard deviation of pixel noise, from second differences, which edges barely move."""
+    second = np.array([1, -2, 1], np.float32)
+    stride = 1 + int(np.sqrt(picture.size / 30_000))
+    response = cv2.sepFilter2D(picture, -1, second, second)[::stride, ::stride]
+    return float(np.median(np.abs(response)) / (6 * 0.6745))
+
+
+def denoised(picture: np.ndarray, noise: float) -> np.ndarray:
+    """``picture`` blurred just enough to bring ``noise`` down to `NOISE_TARGET`."""
+    if noise <= NOISE_TARGET:
+        return picture
+    width = np.sqrt((noise / NOISE_TARGET) ** 2 + 1) / (2 * np.sqrt(np.pi))
+    return cv2.GaussianBlur(picture, (0, 0), min(float(width), 1.5))
+
+
+def colour_planes(picture: np.ndarray) -> list[np.ndarray]:
+    """Brightness, two hues that change little in shade, and any further channels."""
+    if picture.shape[2] < 3:
+        return list(cv2.split(picture))
+    light, *hues = cv2.split(cv2.transform(np.ascontiguousarray(picture[..., :3]), _OPPONENT))
+    shade = np.abs(light) + np.float32(0.2)
+    others = [np.ascontiguousarray(picture[..., c]) for c in range(3, picture.shape[2])]
+    return [light, *(hue / shade for hue in hues), *others]
+
+
+def describe(picture: np.ndarray) -> np.ndarray:
+    """The (D, H × W) features of an (H, W, C) picture. The first C are `colour_planes`."""
+    planes = colour_planes(picture)
+    near = [local_mean(plane, 5) for plane in planes]
+    wide = [local_mean(plane, 13) for plane in near]
+    rough = [local_mean(cv2.absdiff(*pair), 7) for pair in zip(planes, near, strict=True)]
+    across, down = (
+        local_mean(np.abs(cv2.Sobel(planes[0], -1, dx, 1 - dx, ksize=1)), 5) for dx in (1, 0)
+    )
+    edges = across + down
+    wide_edges = local_mean(edges, 9)
+    direction = local_mean(across - down, 9) / (wide_edges + np.float32(0.01))
+    features = [*planes, *near, *wide, *rough, edges, wide_edges, direction]
+    return np.stack(features).reshape(len(features), -1)
+
+
+def feature_shares(channels: int) -> np.ndarray:
+    """How often each feature of `describe` is asked about. A pixel's own colour counts most."""
+    rough = np.ones(channels)
+    rough[1:3] = 0.25  # compression leaves little true texture in hue
+    return np.concatenate([np.repeat([2, 1, 0.5], channels), rough, np.ones(3)])

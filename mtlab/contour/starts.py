@@ -1,0 +1,218 @@
+"""First masks without tracing an outline: from a box, from scribbles, or from what moves."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mtlab.contour.channels import ChannelScale, spread_sample
+from mtlab.contour.features import colour_planes, denoised, noise_level, resized, zoomed_shape
+from mtlab.contour.ferns import Ferns, log_ratio, look_up
+from mtlab.contour.flow import mismatch
+from mtlab.contour.outline import depth, edge_costs, parts, rim, touched_parts
+from mtlab.contour.window import Window
+from mtlab.numerics.checks import (
+    InputError,
+    check_image,
+    check_mask,
+    check_numbers,
+    check_whole,
+    checked_frames,
+    size_text,
+)
+from mtlab.numerics.gridcut import binary_cut
+
+WORKING_PIXELS = 120_000
+ROUNDS = 5
+OUTLINE_COST = 8.0
+MOTION_FRAMES = 90  # the background is the median of every third of these
+
+
+def mask_from_box(image: ArrayLike, box: Sequence[float]) -> np.ndarray:
+    """Outline the object in a box, as what differs from the box's surroundings.
+
+    Parameters
+    ----------
+    image : array_like, (H, W) or (H, W, C)
+    box : (left, top, width, height)
+        In pixels, close around the object. It may reach past the picture's edge.
+
+    Returns
+    -------
+    ndarray of bool, (H, W)
+
+    Examples
+    --------
+    >>> image = np.zeros((40, 60))
+    >>> image[10:30, 20:50] = 1
+    >>> int(mask_from_box(image, (17, 7, 36, 26)).sum())
+    600
+    """
+    pixels, sides = check_image(image), check_numbers(box, "the box").astype(float)
+    if sides.shape != (4,) or sides[2:].min() < 1:
+        raise InputError(f"the box must be left, top, width and height in pixels, not {box}")
+    (left, top), (right, bottom) = (
+        np.clip(np.round(corner), 0, pixels.shape[1::-1]).astype(int)
+        for corner in (sides[:2], sides[:2] + sides[2:])
+    )
+    inside = np.zeros(pixels.shape[:2], bool)
+    inside[top:bottom, left:right] = True
+    if not inside.any():
+        raise InputError(f"the box {box} lies outside the {size_text(pixels.shape)} picture")
+    if inside.all():
+        inside &= ~_border(inside.shape)
+    clipped = np.array([left, top, right - left, bottom - top])
+    margin = 0.2 * np.sqrt(clipped[2:].prod()) + 5
+    window = Window.around(clipped, margin, pixels.shape, WORKING_PIXELS)
+    guess = resized(inside[window.slices].astype(np.float32), window.shape) > 0
+    picture = _working_picture(pixels[window.slices], window.shape)
+    inset = depth(guess)
+    prior = 2 * np.sqrt(inset / inset.max()) - 1.8  # the rim of a box is mostly background
+    found = _compete(picture, guess, ~guess, prior, guess & False, ~guess)
+    # An object that cannot be told from its surroundings is best described by the box itself.
+    if np.count_nonzero(found) > 0.05 * np.count_nonzero(guess):
+        labels, areas = parts(found)
+        found = (areas > 0.1 * areas.max())[labels]
+        inside[window.slices] &= _enlarged(found, inside[window.slices].shape)
+    return inside
+
+
+def mask_from_scribbles(image: ArrayLike, scribbles: ArrayLike) -> np.ndarray:
+    """Outline objects from strokes on them and on the background.
+
+    Parameters
+    ----------
+    image : array_like, (H, W) or (H, W, C)
+    scribbles : array_like, (H, W)
+        0 is unmarked, 1 marks the background, 2 the first object, 3 the second, and so on. If
+        there is only one kind of stroke it marks the object. Without strokes on the background,
+        the picture's edge stands for it.
+
+    Returns
+    -------
+    ndarray of int, (H, W)
+        0 for the background, 1 for the first object, and so on.
+    """
+    pixels = check_image(image)
+    marks = check_mask(scribbles, pixels.shape, "the scribbles")
+    kinds = np.unique(marks[marks != 0])
+    if not len(kinds):
+        raise InputError("the scribbles are empty: draw on the object with 2, and beside it with 1")
+    if len(kinds) == 1:
+        marks, kinds = 2 * (marks != 0), np.array([2])
+    if len(kinds) > 65 or kinds.min() < 0 or (kinds % 1).any():
+        raise InputError("scribbles must be whole numbers from 0, and mark at most 64 objects")
+    if kinds[0] != 1:
+        marks = np.where(_border(marks.shape) & (marks == 0), 1, marks)
+    shape = _working_shape(marks.shape)
+    picture = _working_picture(pixels, shape)
+    labels = np.zeros(marks.shape, np.int32)
+    for kind in kinds[kinds > 1]:
+        own, others = (
+            resized(strokes.astype(np.float32), shape) > 0
+            for strokes in (marks == kind, (marks != kind) & (marks != 0) | (labels > 0))
+        )
+        others &= ~own
+        to_own, to_others = (depth(~side) for side in (own, others))
+        prior = 2.5 * (to_others - to_own) / (to_others + to_own)
+        found = touched_parts(_compete(picture, own, others, prior, own, others), own)
+        labels[_enlarged(found, marks.shape) & (labels == 0)] = kind - 1
+    return np.where(marks > 0, marks.astype(np.int32) - 1, labels)
+
+
+def mask_from_motion(frames: Iterable[ArrayLike], n_objects: int = 1) -> np.ndarray:
+    """Outline, in the first frame, the largest things that move before a still camera.
+
+    Parameters
+    ----------
+    frames : array_like, (T, H, W) or (T, H, W, C), or a stream of frames
+        At most the first 90 are read. An object must be clear of its first place in over half.
+    n_objects : int
+        The most objects to mark.
+
+    Returns
+    -------
+    ndarray of int, (H, W)
+        0 for the background, 1 for the largest object, and so on.
+    """
+    count = check_whole(n_objects, "n_objects", 1, 64)
+    stream = checked_frames(frames, at_least=3)
+    first = next(stream)
+    shape = _working_shape(first.shape)
+    scale = ChannelScale.fit(first, np.ones(first.shape[:2], bool))
+    pictures = [resized(scale.apply(first), shape)]
+    for index, frame in enumerate(islice(stream, MOTION_FRAMES - 1), 1):
+        if index < 12 or index % 3 == 0:
+            pictures.append(resized(scale.apply(frame), shape))
+    spaced = pictures[:12:3] + pictures[12:]
+    result = np.zeros(first.shape[:2], np.int32)
+    movers = _movers(pictures[0], np.median(spaced if len(spaced) > 8 else pictures, axis=0))
+    for number, mover in enumerate(islice(movers, count), 1):
+        result[_enlarged(mover, result.shape)] = number
+    if not result.any():
+        raise InputError("nothing moves away from its place in the first frame: give a mask")
+    return result
+
+
+def _movers(picture: np.ndarray, background: np.ndarray) -> Iterator[np.ndarray]:
+    """The regions that ``picture`` has and ``background`` lacks, largest first."""
+    change = mismatch(picture, background)
+    threshold = max(2 * noise_level(picture), 0.05)
+    if np.mean(resized((change > threshold).astype(np.float32), (8, 8)) > 0.05) > 0.5:
+        raise InputError("most of the picture changes, so the camera is not still: give a mask")
+    # An outline lies where the change is a fair part of the change nearby, not at its faint rim.
+    level = np.maximum(0.3 * cv2.dilate(change, np.ones((9, 9))), threshold)
+    gain = 2 * np.log(change / level + 0.1)
+    costs, costs_behind = (edge_costs(each, 2.0) for each in (picture, background))
+    labels, areas = parts(binary_cut(gain, costs))
+    for label in np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)]:
+        # Something that arrives later and stays has its edges in the background instead.
+        outline = rim(labels == label, 2)
+        if costs[:, outline].sum() <= costs_behind[:, outline].sum():
+            yield labels == label
+
+
+def _compete(
+    picture: np.ndarray,
+    inside: np.ndarray,
+    outside: np.ndarray,
+    prior: np.ndarray,
+    kept_in: np.ndarray,
+    kept_out: np.ndarray,
+) -> np.ndarray:
+    """Region competition by cuts, ln(p_f / p_b), from first samples ``inside`` and ``outside``."""
+    if not (inside.any() and outside.any()):
+        return inside
+    colours = np.reshape(colour_planes(picture), (-1, inside.size))
+    inner, outer = (colours[:, spread_sample(side, 5000)] for side in (inside, outside))
+    ferns = Ferns.between(inner, outer, np.ones(len(colours)), (16, 11), np.random.default_rng(0))
+    cells, costs = ferns.cells(colours), edge_costs(picture, OUTLINE_COST)
+    for _ in range(ROUNDS):
+        front, back = (
+            ferns.histogram(cells.take(spread_sample(side, 20_000), axis=1))
+            for side in (inside, outside)
+        )
+        gain = look_up(log_ratio(front, back, 1e-4), cells).reshape(inside.shape) + prior
+        inside = binary_cut(gain, costs, free=~(kept_in | kept_out), fixed=kept_in)
+        outside = ~inside
+    return inside
+
+
+def _working_shape(shape: tuple[int, ...]) -> tuple[int, int]:
+    return zoomed_shape(shape, min(np.sqrt(WORKING_PIXELS / (shape[0] * shape[1])), 1))
+
+
+def _working_picture(pixels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    scale = ChannelScale.fit(pixels, np.ones(pixels.shape[:2], bool))
+    small = resized(scale.apply(pixels), shape)
+    return denoised(small, noise_level(small))
+
+
+def _enlarged(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return resized(mask.astype(np.float32), shape) > 0.5
+
+
+def _border(shape: tuple[int, ...]) -> np.ndarray:
+    return np.pad(np.zeros((shape[0] - 2, shape[1] - 2), bool), 1, constant_values=True)

@@ -1,0 +1,83 @@
+"""The part of a frame around an object, at the size at which the tracker works on it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from mtlab.contour.channels import ChannelScale
+from mtlab.contour.features import by_planes, denoised, noise_level, resized, zoomed_shape
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """A rectangle of the frame. ``corner`` and ``extent`` are (x, y) in the frame's pixels."""
+
+    corner: np.ndarray
+    extent: np.ndarray
+    shape: tuple[int, int]
+
+    @classmethod
+    def around(
+        cls,
+        box: np.ndarray,
+        margin: float,
+        frame_shape: tuple[int, ...],
+        pixels: int,
+        zoom: float = 1.0,
+    ) -> Self:
+        """Hold ``box`` (x, y, width, height) and a margin, in at most ``pixels`` at ``zoom``."""
+        frame_extent = np.array(frame_shape[1::-1])
+        extent = np.minimum(box[2:] + 2 * margin, frame_extent).astype(int)
+        shape = zoomed_shape((extent[1], extent[0]), min(zoom, np.sqrt(pixels / extent.prod())))
+        corner = np.clip(np.round(box[:2] - margin), 0, frame_extent - extent)
+        return cls(corner.astype(int), extent, shape)
+
+    @property
+    def zoom(self) -> np.ndarray:
+        """Working pixels to a pixel of the frame, in x and y."""
+        return self.shape[::-1] / self.extent
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """The rows and columns of the frame."""
+        (left, top), (right, bottom) = self.corner, self.corner + self.extent
+        return slice(top, bottom), slice(left, right)
+
+    def box_of(self, mask: np.ndarray) -> np.ndarray:
+        """The bounding box in the frame of a working-size mask."""
+        box = np.reshape(cv2.boundingRect(mask.view(np.uint8)), (2, 2)) / self.zoom
+        return np.concatenate([box[0] + self.corner, box[1]])
+
+    def take(self, values: np.ndarray, source: "Window") -> np.ndarray:
+        """A working-size map of ``source`` as this window sees it, and 0 beyond it."""
+        offset = (self.corner - source.corner + 0.5 / self.zoom) * source.zoom - 0.5
+        affine = np.column_stack([np.diag(source.zoom / self.zoom), offset])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return by_planes(lambda v: cv2.warpAffine(v, affine, self.shape[::-1], flags=flags))(values)
+
+
+@dataclass(frozen=True, eq=False)
+class Lens:
+    """Turns a window of any frame of one clip into a scaled, shrunk and denoised picture."""
+
+    scale: ChannelScale
+    noise: float
+
+    @classmethod
+    def fit(cls, frame: np.ndarray, mask: np.ndarray, window: Window) -> Self:
+        """Take the range from the frame, and the noise from the window."""
+        scale = ChannelScale.fit(frame, mask)
+        return cls(scale, noise_level(scale.apply(frame[window.slices])))
+
+    def picture(self, frame: np.ndarray, window: Window) -> np.ndarray:
+        """The window at its working size."""
+        small = resized(self.scale.apply(frame[window.slices]), window.shape)
+        return denoised(small, self.noise * window.zoom[0])
+
+    def thumbnail(self, frame: np.ndarray, window: Window) -> np.ndarray:
+        """A rougher `picture`, made from few of the window's pixels."""
+        stride = max(int(0.4 / window.zoom[0]), 1)
+        rows, columns = (np.arange(part.start, part.stop, stride) for part in window.slices)
+        return resized(self.scale.apply(frame[rows].take(columns, axis=1)), window.shape)
