@@ -1,6 +1,6 @@
 """Texture segmentation: accuracy and time beside two k-means baselines, as Markdown tables.
 
-    python benchmarks/textures.py DATA
+    python -m benchmarks.textures DATA
 
 DATA holds composites/<kind>-NN.npz (frames, labels), textures/*.npy, and scenes/ with
 fountain.avi, waterfall.mp4, ocean-steam.npy and ocean-steam-truth.png.
@@ -17,10 +17,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from textures_baselines import energy_kmeans, flow_kmeans
-from textures_composites import KINDS, compose
 
 import mtlab
+from benchmarks.textures_baselines import energy_kmeans, flow_kmeans
+from benchmarks.textures_composites import KINDS, compose
 from mtlab.texture import evidence, footage, merging, start, tracking
 
 Clips = dict[str, list[tuple[np.ndarray, np.ndarray]]]

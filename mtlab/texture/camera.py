@@ -15,7 +15,7 @@ from mtlab.texture.grid import Grid
 from mtlab.texture.motion import CALIBRATION_SHOTS, MotionSettings, calibrate
 from mtlab.texture.shots import Shot, distinct_shots, peek, picture_area
 
-MAX_BURSTS = 16
+MAX_BURSTS = 12
 _MOST_BLOCKS = 5000  # merging takes time and memory with the square of their number
 _REACH = 3  # how far a pixel's value spreads into the measurements around it
 Burst = tuple[Shot, ...]  # three consecutive shots, or two where the clip has no more

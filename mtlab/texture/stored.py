@@ -41,5 +41,5 @@ def _parse(text: str) -> tuple[type | None, dict[str, Any]]:
     name, version = fields.pop("format", None), fields.pop("version", None)
     kind = next((k for k in Stored.__subclasses__() if name == f"mtlab.{k.__name__}"), None)
     if kind and version != VERSION:
-        raise InputError(f"the model has format version {version}; this mtlab reads {VERSION}")
+        raise InputError(f"the model has format version {version!r}; this mtlab reads {VERSION}")
     return kind, fields
