@@ -35,9 +35,13 @@ def print_row(name: str, task: str, solve: Callable[[scenes.Scene, int, str], np
     print(f"| `{name}`, {task} | {' | '.join(cells)} |")
 
 
-if __name__ == "__main__":
+def main() -> None:
     print("| Mean IoU (lowest) | Paper | Default |\n|---|---|---|")
     for texture in ("ocean-steam", "fountain", "trees"):
         print_row(texture, "two classes", segment)
     print_row("object", "from a touching start, on another side for each seed", match)
     print_row("object", "tracked through 20 frames at σ = 40", track)
+
+
+if __name__ == "__main__":
+    main()

@@ -100,7 +100,13 @@ def overlay(
 
 
 def motion_limit(motion: ArrayLike) -> float:
-    """The speed at which `motion_picture` saturates: 95% of the moving pixels are slower."""
+    """The speed at which `motion_picture` saturates: 95% of the moving pixels are slower.
+
+    Parameters
+    ----------
+    motion : array_like
+        A map, or several that are to share a scale.
+    """
     speeds = np.abs(np.asarray(motion, np.float32)).ravel()
     speeds = speeds[speeds > 0]
     return float(np.quantile(speeds[:: len(speeds) // 20_000 + 1], 0.95)) if len(speeds) else 1.0

@@ -35,6 +35,10 @@ NAMES = (*_RENDERERS, *_FILES)
 def bundled_folder(name: str) -> Path:
     """The folder "notebooks" or "data": inside the package in a wheel, beside it in a checkout.
 
+    Parameters
+    ----------
+    name : {"notebooks", "data"}
+
     Examples
     --------
     >>> (bundled_folder("data") / "cup.mp4").is_file()
