@@ -8,7 +8,8 @@ import numpy as np
 
 from mtlab.numerics.checks import check_whole
 
-_NATIVE_PIXELS = 20_000
+_SMALL_PICTURE = 256 * 256  # is never reduced
+_UNIT_PIXELS = 16_000
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class Grid:
         """By default the grid's pixels grow with the cube root of the picture's."""
         height, width = (lines.stop - lines.start for lines in area)
         if reduction is None:
-            reduction = round((height * width / _NATIVE_PIXELS) ** (1 / 3))
+            pixels = height * width
+            reduction = round((pixels / _UNIT_PIXELS) ** (1 / 3)) if pixels > _SMALL_PICTURE else 1
             reduction = max(1, min(reduction, min(height, width) // 32))
         largest = min(height, width) // 2
         return cls(frame_shape, area, check_whole(reduction, "reduction", 1, largest))

@@ -24,6 +24,8 @@ from mtlab.texture.start import cell_side, merged_start
 
 _STRETCH = 12  # bursts that are held, and share their class models, at a time
 _GLIMPSE = 3  # bursts over which a boundary is taken to stand still
+_DOUBT = 1.0  # how much more distinct a glimpse's classes look, merely for being noisier
+_CLEAR = 1.2  # a start this distinct is not bettered
 _POOLING = 0.4  # the weight of the bursts before and after, beside a frame's own
 _GAMMA = 1.6
 _BAND = 8.0  # how far a boundary may move in a frame without clear evidence, in pixels of the grid
@@ -168,16 +170,21 @@ def _first_labels(
     for them to move.
     """
     count = len(footage.greys)
-    views = [(footage, count // 2)]
+    views = [(footage, count // 2, 0.0)]
     if count > _GLIMPSE:
+        drifting = footage.view(lambda bursts: shifted(bursts, -offsets)), count // 2, _DOUBT / 4
         glimpses = [
-            (footage.view(itemgetter(slice(first, first + _GLIMPSE))), first + _GLIMPSE // 2)
+            (footage.view(itemgetter(slice(first, first + _GLIMPSE))), first + 1, _DOUBT)
             for first in range(0, count - _GLIMPSE + 1, _GLIMPSE)
         ]
-        drifting = footage.view(lambda bursts: shifted(bursts, -offsets)), count // 2
         views = glimpses[:1] if marks.max() >= 0 else [*views, drifting, *glimpses]
-    starts = [(merged_start(view, n_classes, marks, side), at) for view, at in views]
-    start, at = max(starts, key=lambda found: found[0].distinctness)
+    best = -np.inf
+    for view, middle, doubt in views:
+        found = merged_start(view, n_classes, marks, side)
+        if found.distinctness - doubt >= best:
+            start, at, best = found, middle, found.distinctness - doubt
+        if best > _CLEAR:
+            break
     labels = without_gaps(start.labels)
     return np.argsort(calm_first(labels, footage, marks)).astype(np.int16)[labels], at
 
