@@ -40,6 +40,7 @@ def read_video(path: PathLike, start: int = 0, stop: int | None = None) -> Clip:
 
     Examples
     --------
+    >>> from mtlab import write_video
     >>> write_video("ramp.mkv", np.arange(240, dtype=np.uint16).reshape(10, 4, 6), rate=10)
     >>> clip = read_video("ramp.mkv", 7, 10)
     >>> clip.shape, clip.dtype.name, clip.times

@@ -96,6 +96,7 @@ def write_masks(
 
     Examples
     --------
+    >>> from mtlab import read_video
     >>> write_masks("blank", np.zeros((3, 4, 6), bool))
     >>> read_video("blank").shape
     (3, 4, 6)
