@@ -11,7 +11,7 @@ from mtlab.contour.outline import best_region, depth, edge_costs, grown, parts, 
 from mtlab.numerics.gridcut import binary_cut, neighbours
 
 FERNS, DEPTH = 32, 12
-SAMPLES = 10_000
+SAMPLES = 7000
 FLOOR = 2e-5  # added to each cell of a histogram
 LEARNING_RATE = 0.5
 OUTLINE_COST = 3.0  # μ at smoothness 1
@@ -37,6 +37,7 @@ class CutContour:
         self._picture = model.scale.apply(image)
         small = model.working_copy(self._picture)
         self._seeds = self._inside = resized(start.astype(np.float32), small.shape) > 0
+        self._estimated_for = ~self._inside
         self._costs = edge_costs(small, self._cost)
         features = describe(small)
         questions = int(np.clip(np.log2(model.features.shape[1]) + 1, 6, DEPTH))
@@ -48,26 +49,32 @@ class CutContour:
 
     def estimate(self) -> None:
         """Tabulate the densities. A side with no pixels takes the whole picture's."""
+        changed = np.count_nonzero(self._inside != self._estimated_for)
+        if self._inside.any() and changed < self.settled_share * np.count_nonzero(self._inside):
+            return
+        self._estimated_for = self._inside
         inside, outside = (
             self._sample(side if side.any() else ~side) for side in (self._inside, ~self._inside)
         )
         reference = inside if self._terms == "competition" else self._model_cells
-        model, front, back = map(self._ferns.histogram, (reference, inside, outside))
+        model, front = map(self._ferns.histogram, (reference, inside))
         ratio = self._ferns.fitted_ratio(reference, outside, FLOOR, LEARNING_RATE, self._rng)
         # A cut moves every pixel at once, and would overshoot if p_f were not half the model.
         log_model = np.log(model + FLOOR)
         self._tables = LogDensities(
             log_model, np.log((model + front) / 2 + FLOOR), log_model - ratio
         )
-        self._histograms = model, front, back
+        self._model = model
+        self._gain = self._map(force(self._tables, self._terms))
+        outside_cost = look_up(data_cost(self._tables, False, self._terms), self._cells)
+        self._empty_energy = float(outside_cost.sum(dtype=float))
 
     def move(self, settling: bool) -> None:
         """Cut at the working size."""
-        gain = self._map(force(self._tables, self._terms))
-        cut = best_region(gain, self._costs, decisive=4 + 2 * self._cost)
+        cut = best_region(self._gain, self._costs, decisive=1 + self._cost)
         touched = touched_parts(cut, self._seeds)
         # The start may touch only a thin tip, which the cut has dropped for its long outline.
-        within_reach = touched_parts(grown(cut | (gain > -1), 1), self._seeds)
+        within_reach = touched_parts(grown(cut | (self._gain > -1), 1), self._seeds)
         self._inside = self._completed(touched, cut & ~touched, within_reach)
         self.mask = resized(self._inside.astype(np.float32), self.mask.shape) > 0.5
 
@@ -87,7 +94,7 @@ class CutContour:
         ferns = Ferns.between(inner, outer, np.ones(len(colours)), (8, 9), self._rng)
         front, back = (ferns.histogram(ferns.cells(side)) for side in (inner, outer))
         fine = look_up(log_ratio(front, back, FLOOR), ferns.cells(colours)).reshape(mask.shape)
-        coarse = resized(self._map(force(self._tables, self._terms)), self.mask.shape)[box]
+        coarse = resized(self._gain, self.mask.shape)[box]
         gain = (fine + coarse.clip(-4, 4)) / 2
         free = rim(mask, 2 / zoom) | ((gain > 0) != mask)
         cut = binary_cut(gain, edge_costs(picture, self._cost), free=free, fixed=mask)
@@ -98,17 +105,9 @@ class CutContour:
 
     def energy(self) -> float:
         """Eq. 6 at the working size, with the outline's length weighted by contrast."""
-        _, front, back = self._histograms
-        area = np.count_nonzero(self._inside)
-        data = sum(
-            size * np.sum(shares * data_cost(self._tables, inside, self._terms)) / FERNS
-            for shares, inside, size in (
-                (front, True, area),
-                (back, False, self._inside.size - area),
-            )
-        )
         sides = self._inside.astype(np.int8) * 2 - 1
-        return float(data + self._costs[neighbours(sides) * sides < 0].sum())
+        length = self._costs[neighbours(sides) * sides < 0].sum()
+        return float(self._empty_energy - self._gain[self._inside].sum(dtype=float) + length)
 
     def log_densities(self) -> LogDensities:
         """The three densities at every pixel, as log shares of a cell."""
@@ -128,7 +127,8 @@ class CutContour:
             if areas[label] <= 0.1 * area:
                 break
             part = labels == label
-            near = area and depth(~kept)[part].min() < 1.5 * np.sqrt(area)
+            gap = depth(~(kept | self._seeds))[part].min()
+            near = gap < max(1.5 * np.sqrt(area), 0.25 * np.sqrt(areas[label]))
             supplied = self._missing(kept) - self._missing(kept | part)
             if (near or reach[part].any()) and supplied > MISSING_SHARE:
                 kept = kept | part
@@ -136,5 +136,5 @@ class CutContour:
 
     def _missing(self, mask: np.ndarray) -> float:
         """The share of the model that ``mask`` has far too little of."""
-        lack = self._histograms[0] - 4 * self._ferns.histogram(self._sample(mask))
+        lack = self._model - 4 * self._ferns.histogram(self._sample(mask))
         return float(lack.clip(0).sum() / FERNS)

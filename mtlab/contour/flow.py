@@ -28,12 +28,11 @@ def backward_flow(picture: np.ndarray, previous: np.ndarray, guess: np.ndarray) 
 def camera_flow(flow: np.ndarray, background: np.ndarray) -> np.ndarray:
     """The quadratic flow that most of the pixels with flat indices ``background`` follow."""
     height, width = flow.shape[:2]
-    down = np.linspace(-1, 1, height)[:, None] ** [0, 0, 1, 0, 1, 2]
-    across = np.linspace(-1, 1, width)[:, None] ** [0, 1, 0, 2, 1, 0]
-    basis = down[background // width] * across[background % width]
-    seen = flow.reshape(-1, 2)[background].astype(float)
+    down, across = _powers(height)[:, [0, 0, 1, 0, 1, 2]], _powers(width)[:, [0, 1, 0, 2, 1, 0]]
+    basis = down.take(background // width, 0) * across.take(background % width, 0)
+    seen = flow.reshape(-1, 2).take(background, 0).astype(float)
     fitted = np.median(seen, axis=0)
-    for _ in range(5):
+    for _ in range(4):
         misses = np.hypot(*(seen - fitted).T)
         typical = np.sort(misses)[len(misses) // 2] + 0.05
         weighted = basis.T / (1 + (misses / typical) ** 2) ** 2
@@ -41,7 +40,12 @@ def camera_flow(flow: np.ndarray, background: np.ndarray) -> np.ndarray:
         fitted = basis @ terms
     rows = (across.T[:, :, None] * terms[:, None]).reshape(6, -1)
     # einsum, unlike a matrix product, wakes no BLAS threads to spin beside ours.
-    return np.einsum("yk,kx->yx", np.float32(down), np.float32(rows)).reshape(flow.shape)
+    by_row, by_column = (np.ascontiguousarray(each, np.float32) for each in (down, rows))
+    return np.einsum("yk,kx->yx", by_row, by_column).reshape(flow.shape)
+
+
+def _powers(count: int) -> np.ndarray:
+    return np.vander(np.linspace(-1, 1, count), 3, increasing=True)
 
 
 @by_planes

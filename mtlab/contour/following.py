@@ -72,12 +72,12 @@ class Follower:
                 memory = Memory.of(found.window, found.picture, found.mask, self._memory.area)
                 self._memory = replace(memory, velocity=self._last_clear[1].velocity)
                 confidence = self._confidence(found.likeness)
-                return self._sighting(memory, found.picture, found.mask, found.gain, confidence)
+                return self._sighting(memory, found.mask, found.gain, confidence)
         if outline is None or confidence < LOST:
             self._memory = replace(self._memory, mask=np.zeros_like(self._memory.mask))
             return Sighting(np.s_[:2, :2], np.zeros((2, 2), bool), np.zeros((2, 2)), 0.0)
-        self._outline, ahead = outline, outline.prediction
-        return self._sighting(ahead.memory, ahead.picture, outline.mask, outline.gain, confidence)
+        self._outline = outline
+        return self._sighting(outline.prediction.memory, outline.mask, outline.gain, confidence)
 
     def accept(self, taken: np.ndarray | None) -> None:
         """Learn from the last sighting, less the pixels that other objects have ``taken``."""
@@ -97,16 +97,15 @@ class Follower:
     def _cut(self, frame: np.ndarray, gap: float) -> _Outline:
         memory, looks = self._memory, self._looks
         shift = locate((self._frame, frame), self._lens, memory, memory.velocity * gap)
-        before, window = (
-            self._window(box, memory.side) for box in (memory.box, memory.box_moved(shift))
-        )
+        wanted = self._window(memory.box, memory.side)
+        # Keeping the window's size while it fits saves resampling, which blurs the memory.
+        if np.abs(np.log(wanted.extent / memory.window.extent)).max() > 0.1:
+            memory = memory.seen_from(wanted, self._lens.picture(self._frame, wanted))
+        window = memory.window.centred(memory.box_moved(shift), frame.shape)
+        picture = self._lens.picture(frame, window)
         with ThreadPoolExecutor(1) as beside:
-            previous = beside.submit(self._lens.picture, self._frame, before)
-            picture = self._lens.picture(frame, window)
             described = beside.submit(self._describe, picture)
-            prediction = Prediction.make(
-                memory.seen_from(before), previous.result(), window, picture, shift, gap, self._rng
-            )
+            prediction = Prediction.make(memory, window, picture, shift, gap, self._rng)
             colours, cells, dissimilarity, costs = described.result()
         similarity = looks.similarity(cells, prediction.inside)
         gain = total_gain(prediction, dissimilarity, similarity, colours, self._rng)
@@ -150,12 +149,11 @@ class Follower:
     def _sighting(
         self,
         memory: Memory,
-        picture: np.ndarray,
         mask: np.ndarray,
         gain: np.ndarray,
         confidence: float,
     ) -> Sighting:
         window = memory.window
         if window.zoom.min() < 1:
-            mask = snapped(mask, picture, self._frame[window.slices], self._lens.scale)
+            mask = snapped(mask, memory.picture, self._frame[window.slices], self._lens.scale)
         return Sighting(window.slices, mask, gain, confidence)

@@ -1,65 +1,69 @@
 """Descent on eq. 6 by a level set in a narrow band, with φ > 0 inside."""
 
-import cv2
 import numpy as np
 
 from mtlab.contour.outline import depth
 from mtlab.numerics.compiled import kernel
 
-BAND = 6.0  # pixels on each side of the contour; also the farthest that it moves in a round
-TIME_STEP = 20.0
-STEPS_A_ROUND = 8
+BAND = 6.0  # pixels on each side of the contour; also the farthest that one descent moves it
+TIME_STEP = 26.0
+STEPS_A_DESCENT = 6
 
 
 def signed_distance(mask: np.ndarray) -> np.ndarray:
-    """Pixels to the outline of ``mask``, positive inside. The picture's edge is no outline."""
-    return depth(mask) - depth(~mask) + (np.float32(0.5) - mask)
-
-
-def reinitialise(phi: np.ndarray) -> None:
-    """Make φ a distance again, in place, keeping the contour's position between pixels."""
-    x, y, width, height = cv2.boundingRect((phi > -BAND).view(np.uint8))
-    reach = int(BAND) + 1
-    part = phi[max(y - reach, 0) : y + height + reach, max(x - reach, 0) : x + width + reach]
-    distance = np.clip(signed_distance(part > 0), -BAND, BAND)
-    part[:] = np.where(np.abs(distance) < 0.6, np.clip(part, -1, 1), distance)
+    """Pixels to the outline of ``mask``, positive inside, up to the width of the band."""
+    return np.clip(depth(mask) - depth(~mask) + (np.float32(0.5) - mask), -BAND, BAND)
 
 
 def outline_length(mask: np.ndarray) -> float:
     """The last term of eq. 6, by Crofton's formula over rows and columns."""
-    crossings = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(
-        mask[:, 1:] != mask[:, :-1]
-    )
+    crossings = sum(np.count_nonzero(m[1:] != m[:-1]) for m in (mask, mask.T))
     return float(crossings * np.pi / 4)
 
 
-@kernel
 def descend(phi: np.ndarray, band: np.ndarray, force: np.ndarray, smoothness: float) -> None:
-    """Steps of eq. 7, ∂φ/∂t = δ(φ) (force + μκ), on the pixels with flat indices ``band``.
+    """Move the pixels with flat indices ``band`` by eq. 7, and make φ a distance again, in place."""
+    rows, columns = np.divmod(band.astype(np.int32), np.int32(phi.shape[1]))
+    _step(phi, rows, columns, force, np.float32(smoothness))
+    top, left = max(rows.min() - int(BAND), 0), max(columns.min() - int(BAND), 0)
+    box = np.s_[top : rows.max() + int(BAND) + 1, left : columns.max() + int(BAND) + 1]
+    _reinitialise(phi, top, left, signed_distance(phi[box] > 0))
 
-    The curvature is semi-implicit, as in Chan and Vese (2001), so long steps are stable.
-    """
+
+@kernel
+def _reinitialise(phi: np.ndarray, top: int, left: int, distance: np.ndarray) -> None:
+    """Beside the contour φ is kept, since it holds the contour's position between pixels."""
+    for y in range(len(distance)):
+        line, fresh = phi[top + y, left:], distance[y]
+        for x in range(len(fresh)):
+            line[x] = min(max(line[x], -1), 1) if abs(fresh[x]) < 0.6 else fresh[x]
+
+
+@kernel
+def _step(
+    phi: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    force: np.ndarray,
+    smoothness: np.float32,
+) -> None:
+    """∂φ/∂t = δ(φ) (force + μκ), with κ semi-implicit as in Chan and Vese (2001)."""
     height, width = phi.shape
-    rows, columns = band // width, band % width
-    for step in range(STEPS_A_ROUND):
-        for turn in range(len(band)):
-            n = turn if step % 2 else len(band) - 1 - turn
+    one, quarter, small = np.float32(1), np.float32(0.25), np.float32(0.01)
+    for turn in range(2 * STEPS_A_DESCENT):
+        # Alternate pixels do not wait for one another's results.
+        for n in range(turn % 2, len(rows), 2):
             y, x = rows[n], columns[n]
-            up, down = max(y - 1, 0), min(y + 1, height - 1)
-            left, right = max(x - 1, 0), min(x + 1, width - 1)
             here = phi[y, x]
-            across = 0.25 * (phi[y, right] - phi[y, left]) ** 2 + 0.01
-            along = 0.25 * (phi[down, x] - phi[up, x]) ** 2 + 0.01
-            pull, total = 0.0, 0.0
-            for other, sideways in (
-                (phi[up, x], across),
-                (phi[down, x], across),
-                (phi[y, left], along),
-                (phi[y, right], along),
-            ):
-                weight = smoothness / np.sqrt(np.float32((other - here) ** 2 + sideways))
+            up, down = phi[max(y - 1, 0), x], phi[min(y + 1, height - 1), x]
+            left, right = phi[y, max(x - 1, 0)], phi[y, min(x + 1, width - 1)]
+            across = quarter * (right - left) * (right - left) + small
+            along = quarter * (down - up) * (down - up) + small
+            pull, total = force[n], np.float32(0)
+            for other, sideways in ((up, across), (down, across), (left, along), (right, along)):
+                weight = smoothness / np.sqrt((other - here) * (other - here) + sideways)
                 pull += weight * other
                 total += weight
-            rate = TIME_STEP / (np.pi * (1 + here * here))  # the step times δ, with ε = 1
-            moved = (here + rate * (pull + force[n])) / (1 + rate * total)
-            phi[y, x] = min(max(moved, -BAND), BAND)
+            inertia = np.float32(np.pi / TIME_STEP) * (one + here * here)  # 1 / (Δt δ), with ε = 1
+            moved = (inertia * here + pull) / (inertia + total)
+            phi[y, x] = min(max(moved, np.float32(-BAND)), np.float32(BAND))

@@ -83,7 +83,7 @@ def match_region(
     smoothness : float
         The weight of the outline's length (μ). Raising it drops specks and thin parts.
     max_rounds : int, optional
-        By default 8 cuts, or as many rounds as the level set needs to cross the picture.
+        By default 8 cuts, or 100 rounds of the level set.
     callback : callable, optional
         Called with the mask after each round.
 

@@ -13,6 +13,7 @@ class Memory:
     """Maps of ``window`` at its working size, and the object's size and speed in the frame."""
 
     window: Window
+    picture: np.ndarray  # the last frame
     mask: np.ndarray  # in the last frame, from 0 to 1
     shape: np.ndarray  # the running mean of the masks, moved along with the object
     motion: np.ndarray  # the running evidence that a pixel moves as the object does
@@ -28,7 +29,8 @@ class Memory:
         """All that one working-size picture and its mask tell."""
         inside = mask.astype(np.float32)
         plate = picture * ~mask[..., None]
-        return cls(window, inside, inside, 0 * inside, plate, 1 - inside, window.box_of(mask), area)
+        box = window.box_of(mask)
+        return cls(window, picture, inside, inside, 0 * inside, plate, 1 - inside, box, area)
 
     @property
     def side(self) -> float:
@@ -39,8 +41,8 @@ class Memory:
         """The object's box after a shift in x and y."""
         return self.box + np.array([*shift, 0, 0])
 
-    def seen_from(self, window: Window) -> Self:
-        """The same memory on the pixels of another window."""
+    def seen_from(self, window: Window, picture: np.ndarray) -> Self:
+        """The same memory on the pixels of another window, whose ``picture`` is given."""
         names = ("mask", "shape", "motion", "plate", "known")
         maps = {name: window.take(getattr(self, name), self.window) for name in names}
-        return replace(self, window=window, **maps)  # type: ignore[arg-type]
+        return replace(self, window=window, picture=picture, **maps)  # type: ignore[arg-type]

@@ -1,15 +1,16 @@
 """Gaussian mixtures fitted by expectation maximisation: the paper's densities."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from mtlab.numerics.compiled import kernel
-
 COMPONENTS = 6
 MIN_VARIANCE = 1e-4  # of channels scaled to 0-1; a flat region must not have infinite density
 OUTLIER_SHARE = 1e-3  # spread evenly over the unit cube, which bounds every log ratio
+_BLOCK = 40_000  # statistics at a time: they stay in the cache, and BLAS starts no threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,72 +24,70 @@ class GaussianMixture:
     @classmethod
     def fit(cls, samples: np.ndarray, components: int = COMPONENTS, steps: int = 15) -> Self:
         """Fit (N, C) samples, starting from repeated splits along the widest axis."""
-        groups = np.zeros(len(samples), int)
-        for count in range(1, components):
-            mixture = cls._maximise(samples, np.eye(count, dtype=np.float32)[groups])
+        statistics, groups = _statistics(samples), np.zeros(len(samples), int)
+        for count in range(1, components + 1):
+            mixture = cls._maximise(statistics, np.float32(groups == np.arange(count)[:, None]))
             spreads, axes = np.linalg.eigh(mixture.covariances)
             widest = np.argmax(spreads[:, -1] * np.sqrt(mixture.weights))
-            beyond = (samples - mixture.means[widest]) @ axes[widest, :, -1] > 1e-6
+            beyond = (samples - mixture.means[widest]) @ axes[widest, :, -1] > 1e-4
             groups[(groups == widest) & beyond] = count
-        start = cls._maximise(samples, np.eye(components, dtype=np.float32)[groups])
-        return start.refit(samples, steps)
+        return mixture.refit(samples, steps)
 
     def refit(self, samples: np.ndarray, steps: int) -> Self:
         """Take EM steps from this mixture."""
-        mixture = self
+        mixture, statistics = self, _statistics(samples)
         for _ in range(steps):
-            mixture = self._maximise(samples, mixture._expect(samples)[1])
+            shares = mixture._expect(statistics, -np.inf)[1]
+            mixture = self._maximise(statistics, shares / shares.sum(axis=0))
         return mixture
 
-    def log_density(self, samples: np.ndarray) -> np.ndarray:
-        """ln p of each of (N, C) samples."""
-        return np.logaddexp(self._expect(samples)[0], np.float32(np.log(OUTLIER_SHARE)))
+    def _expect(self, statistics: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+        """The largest ln(w_k p_k), or ``least`` if larger, and each w_k p_k as a share of that."""
+        joint = self._coefficients @ statistics
+        peak = joint.max(axis=0, initial=least)
+        joint -= peak
+        return peak, np.exp(np.maximum(joint, -40, out=joint), out=joint)
 
-    def _expect(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        whitening = np.linalg.inv(np.linalg.cholesky(self.covariances))
-        scales = np.log(np.diagonal(whitening, axis1=1, axis2=2) / np.sqrt(2 * np.pi)).sum(axis=1)
-        log_density = np.empty(len(samples), np.float32)
-        shares = np.empty((len(samples), len(scales)), np.float32)
-        samples = np.ascontiguousarray(samples, np.float32)
-        peaks = scales + np.log(self.weights)
-        _responsibilities(samples, peaks, self.means, whitening, shares, log_density)
-        return log_density, shares
+    @cached_property
+    def _coefficients(self) -> np.ndarray:
+        """Each component's ln(w_k p_k) is linear in `_statistics`."""
+        precisions, centres = np.linalg.inv(self.covariances), self.means - 0.5
+        linear = np.einsum("kij,kj->ki", precisions, centres)
+        volumes = np.linalg.slogdet(2 * np.pi * self.covariances)[1]
+        constant = np.log(self.weights) - (volumes + np.sum(linear * centres, axis=1)) / 2
+        quadratic = -precisions.reshape(len(linear), -1) / 2
+        return np.column_stack([constant, linear, quadratic]).astype(np.float32)
 
     @classmethod
-    def _maximise(cls, samples: np.ndarray, shares: np.ndarray) -> Self:
-        points, weighted = samples.astype(float), shares.T.astype(float)
-        counts = weighted.sum(axis=1) + 1e-9
-        means = weighted @ points / counts[:, None]
-        squares = (weighted[:, None] * points.T) @ points / counts[:, None, None]
-        spread = squares - means[:, :, None] * means[:, None]
-        return cls(counts / counts.sum(), means, spread + MIN_VARIANCE * np.eye(points.shape[1]))
+    def _maximise(cls, statistics: np.ndarray, shares: np.ndarray) -> Self:
+        channels = int(np.sqrt(len(statistics) - 1))
+        sums = shares.astype(float) @ statistics.T.astype(float)
+        counts = sums[:, :1] + 1e-9
+        centres, squares = np.hsplit(sums[:, 1:] / counts, [channels])
+        spread = squares.reshape(-1, channels, channels) - centres[:, :, None] * centres[:, None]
+        floor = MIN_VARIANCE * np.eye(channels)
+        return cls(counts[:, 0] / counts.sum(), centres + 0.5, spread + floor)
 
 
-@kernel
-def _responsibilities(
-    samples: np.ndarray,
-    peaks: np.ndarray,
-    means: np.ndarray,
-    whitening: np.ndarray,
-    shares: np.ndarray,
-    log_density: np.ndarray,
-) -> None:
-    components, channels = means.shape
-    for n in range(len(samples)):
-        best = -np.inf
-        for k in range(components):
-            value = peaks[k]
-            for i in range(channels):
-                whitened = 0.0
-                for j in range(i + 1):
-                    whitened += whitening[k, i, j] * (samples[n, j] - means[k, j])
-                value -= 0.5 * whitened * whitened
-            shares[n, k] = value
-            best = max(best, shares[n, k])
-        total = 0.0
-        for k in range(components):
-            shares[n, k] = np.exp(np.float32(max(shares[n, k] - best, -40.0)))
-            total += shares[n, k]
-        for k in range(components):
-            shares[n, k] /= total
-        log_density[n] = best + np.log(total)
+def log_densities(mixtures: list[GaussianMixture], samples: np.ndarray) -> np.ndarray:
+    """ln p of (N, C) samples under each of M mixtures, as (M, N)."""
+    result = np.empty((len(mixtures), len(samples)), np.float32)
+    floor = np.float32(np.log(OUTLIER_SHARE))
+    for block in _blocks(samples):
+        statistics = _statistics(samples[block])
+        for row, mixture in zip(result, mixtures, strict=True):
+            peak, shares = mixture._expect(statistics, floor)
+            row[block] = peak + np.log(shares.sum(axis=0) + np.exp(np.maximum(floor - peak, -40)))
+    return result
+
+
+def _blocks(samples: np.ndarray) -> Iterator[slice]:
+    size = max(_BLOCK // (samples.shape[1] + 1) ** 2, 256)
+    return (slice(start, start + size) for start in range(0, len(samples), size))
+
+
+def _statistics(samples: np.ndarray) -> np.ndarray:
+    """1, x and the products x_i x_j of each sample, as columns. Centring keeps float32 exact."""
+    values = np.ascontiguousarray(samples.T, np.float32) - np.float32(0.5)
+    products = (values[:, None] * values).reshape(-1, len(samples))
+    return np.vstack([np.ones_like(values[0]), values, products])

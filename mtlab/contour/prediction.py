@@ -22,7 +22,6 @@ class Prediction:
     """What motion alone says of a new frame, at the working size."""
 
     memory: Memory  # moved into the new frame
-    picture: np.ndarray
     inside: np.ndarray  # where the object is expected
     sides: tuple[np.ndarray, np.ndarray]  # flat indices of samples inside and outside that
     trust: np.ndarray  # how well the flow explains each pixel, from 0 to 1
@@ -33,7 +32,6 @@ class Prediction:
     def make(
         cls,
         memory: Memory,
-        previous: np.ndarray,
         window: Window,
         picture: np.ndarray,
         shift: np.ndarray,
@@ -46,12 +44,12 @@ class Prediction:
         guess = np.empty((*window.shape, 2), np.float32)
         guess[..., 0], guess[..., 1] = (moved - memory.pan * gap) * window.zoom
         guess[grown(slid(memory.mask, rigid) > 0.5, 4)] = rigid
-        flow = backward_flow(picture, previous, guess)
+        flow = backward_flow(picture, memory.picture, guess)
 
         expected = carried(memory.mask, flow)
         inside = expected > expected.max() / 2
         sides = draw(inside, rng), draw(~grown(inside, 2), rng)
-        error = mismatch(picture, carried(previous, flow)) / np.float32(TRUSTED_MISMATCH)
+        error = mismatch(picture, carried(memory.picture, flow)) / np.float32(TRUSTED_MISMATCH)
         trust = np.exp(-np.square(np.minimum(error, 4)))
         camera = camera_flow(flow, sides[1][::2])
         own_flow = flow - camera
@@ -63,11 +61,12 @@ class Prediction:
         behind = plate / _on_every_channel(known + np.float32(1e-6), plate)
         change = known * _magnitude_ratio(mismatch(picture, behind) / 0.004, sides)
 
-        step = np.median(flow.reshape(-1, 2)[sides[0]], axis=0)
+        step = np.median(flow.reshape(-1, 2).take(sides[0], 0), axis=0)
         velocity = (moved - step / window.zoom) / gap
         ahead = replace(
             memory,
             window=window,
+            picture=picture,
             mask=expected,
             shape=slid(memory.shape, step),
             motion=motion,
@@ -76,21 +75,21 @@ class Prediction:
             velocity=VELOCITY_KEPT * memory.velocity + (1 - VELOCITY_KEPT) * velocity,
             pan=(moved - camera[len(camera) // 2, camera.shape[1] // 2] / window.zoom) / gap,
         )
-        return cls(ahead, picture, inside, sides, trust, own_flow, change)
+        return cls(ahead, inside, sides, trust, own_flow, change)
 
     def settled(self, mask: np.ndarray, confidence: float) -> Memory:
         """The memory once the object is known to be ``mask``."""
         memory, inside = self.memory, mask.astype(np.float32)
         shape = SHAPE_KEPT * memory.shape + (1 - SHAPE_KEPT) * inside
         clear = (~grown(mask, 2)).astype(np.float32)
-        fresh = _on_every_channel(clear * (1 - PLATE_KEPT * memory.known), self.picture)
-        kept = _on_every_channel(1 - clear * (1 - PLATE_KEPT), self.picture)
+        fresh = _on_every_channel(clear * (1 - PLATE_KEPT * memory.known), memory.picture)
+        kept = _on_every_channel(1 - clear * (1 - PLATE_KEPT), memory.picture)
         area = np.count_nonzero(mask) / memory.window.zoom.prod()
         return replace(
             memory,
             mask=inside,
             shape=shape,
-            plate=kept * memory.plate + fresh * self.picture,
+            plate=kept * memory.plate + fresh * memory.picture,
             known=np.maximum(memory.known, clear),
             box=memory.window.box_of(mask | (shape > 0.3 * shape.max())),
             area=memory.area + (1 - AREA_KEPT) * confidence * (area - memory.area),

@@ -6,7 +6,7 @@ from mtlab.contour.matching import match_region
 from mtlab.contour.model import RegionModel
 from mtlab.contour.sighting import Sighting
 
-ROUNDS_A_FRAME = 12  # enough to move about 60 pixels
+ROUNDS_A_FRAME = 6  # enough to cross a third of the picture
 
 
 class RematchingFollower:

@@ -1,6 +1,7 @@
 """The part of a frame around an object, at the size at which the tracker works on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import cv2
@@ -31,10 +32,14 @@ class Window:
         frame_extent = np.array(frame_shape[1::-1])
         extent = np.minimum(box[2:] + 2 * margin, frame_extent).astype(int)
         shape = zoomed_shape((extent[1], extent[0]), min(zoom, np.sqrt(pixels / extent.prod())))
-        corner = np.clip(np.round(box[:2] - margin), 0, frame_extent - extent)
-        return cls(corner.astype(int), extent, shape)
+        return cls(np.zeros(2, int), extent, shape).centred(box, frame_shape)
 
-    @property
+    def centred(self, box: np.ndarray, frame_shape: tuple[int, ...]) -> Self:
+        """This window moved to have ``box`` in its middle, as far as the frame allows."""
+        corner = np.round(box[:2] + (box[2:] - self.extent) / 2)
+        return replace(self, corner=corner.clip(0, frame_shape[1::-1] - self.extent).astype(int))
+
+    @cached_property
     def zoom(self) -> np.ndarray:
         """Working pixels to a pixel of the frame, in x and y."""
         return self.shape[::-1] / self.extent

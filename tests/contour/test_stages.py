@@ -11,7 +11,7 @@ from mtlab.contour.features import noise_level
 from mtlab.contour.ferns import Ferns, look_up
 from mtlab.contour.flow import camera_flow, carried
 from mtlab.contour.forces import LogDensities, data_cost, force
-from mtlab.contour.mixture import MIN_VARIANCE, OUTLIER_SHARE, GaussianMixture
+from mtlab.contour.mixture import MIN_VARIANCE, OUTLIER_SHARE, GaussianMixture, log_densities
 from mtlab.contour.outline import EDGE_DISCOUNT, edge_costs
 from mtlab.numerics.gridcut import STEPS
 
@@ -31,10 +31,12 @@ def test_em_recovers_a_mixture_and_its_density():
         np.testing.assert_allclose(fitted.covariances[k] - floor, part.cov, atol=4e-4)
     density = sum(
         weight * multivariate_normal(mean, covariance).pdf(samples)
-        for weight, mean, covariance in zip(*vars(fitted).values(), strict=True)
+        for weight, mean, covariance in zip(
+            fitted.weights, fitted.means, fitted.covariances, strict=True
+        )
     )
     np.testing.assert_allclose(
-        fitted.log_density(samples), np.log(density + OUTLIER_SHARE), atol=1e-3
+        log_densities([fitted], samples)[0], np.log(density + OUTLIER_SHARE), atol=1e-3
     )
 
 
@@ -50,11 +52,10 @@ def test_each_force_is_its_log_ratio_and_descends_its_cost(terms, ratio):
 
 
 def evolve(mask, pull, smoothness, rounds):
-    phi = levelset.signed_distance(mask).clip(-levelset.BAND, levelset.BAND)
+    phi = levelset.signed_distance(mask)
     for _ in range(rounds):
         band = np.flatnonzero(np.abs(phi) < levelset.BAND)
         levelset.descend(phi, band, pull.astype(np.float32).ravel()[band], smoothness)
-        levelset.reinitialise(phi)
         yield phi > 0
 
 
@@ -63,7 +64,7 @@ def test_a_disc_grows_only_above_the_radius_at_which_force_balances_curvature(
     textured, radius, grows
 ):
     disc = textured.disc(80, 48, radius)
-    *_, last = evolve(disc, np.full(disc.shape, 0.4), smoothness=4.0, rounds=6)
+    *_, last = evolve(disc, np.full(disc.shape, 0.4), smoothness=4.0, rounds=12)
     assert last.sum() > 1.1 * disc.sum() if grows else last.sum() < 0.9 * disc.sum()
 
 
