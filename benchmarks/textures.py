@@ -7,8 +7,6 @@ fountain.avi, waterfall.mp4, ocean-steam.npy and ocean-steam-truth.png.
 """
 
 import argparse
-import time
-import tracemalloc
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
@@ -19,6 +17,7 @@ from unittest.mock import patch
 import numpy as np
 
 import mtlab
+from benchmarks.measure import allocated, print_table, seconds
 from benchmarks.textures_baselines import energy_kmeans, flow_kmeans
 from benchmarks.textures_composites import KINDS, compose
 from mtlab.texture import evidence, footage, merging, start, tracking
@@ -90,25 +89,15 @@ def counted_right(clips: Clips) -> list[float]:
     return [float(np.mean([right(*clip) for clip in of_kind])) for of_kind in clips.values()]
 
 
-def seconds(run: Callable[[], object], repeats: int = 7) -> float:
-    times = []
-    for _ in range(repeats + 1):
-        begun = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - begun)
-    return float(np.median(times[1:]))
-
-
-def table(header: Iterable[str], rows: dict[str, list[float]], digits: int = 2) -> None:
-    columns = list(header)
-    print("\n| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-    for name, values in rows.items():
-        print(f"| {name} | " + " | ".join(f"{value:.{digits}f}" for value in values) + " |")
+def table(
+    title: str, columns: Iterable[str], rows: dict[str, list[float]], digits: int = 2
+) -> None:
+    print_table(title, ["", *columns], ([name, *row] for name, row in rows.items()), digits)
 
 
 def accuracy(title: str, clips: Clips) -> None:
     rows = {name: mean_scores(method, clips) for name, method in METHODS.items()}
-    table([title, *clips], rows | {'share that `"auto"` counts right': counted_right(clips)})
+    table(title, clips, rows | {'share that `"auto"` counts right': counted_right(clips)})
 
 
 def scenes(data: Path, textures: dict[str, np.ndarray]) -> None:
@@ -116,7 +105,7 @@ def scenes(data: Path, textures: dict[str, np.ndarray]) -> None:
     truth = mtlab.read_mask(data / "scenes/ocean-steam-truth.png")
     pairs = [(frames[t : t + 2], truth) for t in range(len(frames) - 1)]
     clips = {"whole clip": [(frames, truth)], "mean over frame pairs": pairs}
-    table(["ocean-steam, ARI", *clips], {n: mean_scores(m, clips) for n, m in METHODS.items()})
+    table("ocean-steam, ARI", clips, {n: mean_scores(m, clips) for n, m in METHODS.items()})
     library = mtlab.TextureLibrary.fit({n: clip[: len(clip) // 2] for n, clip in textures.items()})
     named = sum(library.name(clip[len(clip) // 2 :]) == n for n, clip in textures.items())
     print(f"\nRecognition names {named} of {len(textures)} second halves.")
@@ -130,18 +119,11 @@ def speed(data: Path) -> None:
         "waterfall, 30 × 1280 × 720": waterfall,
     }
     rows = {
-        name: [
-            seconds(partial(method, clip, 2), 7 if len(clip) < 20 else 2) for clip in clips.values()
-        ]
+        name: [seconds(partial(method, clip, 2)) for clip in clips.values()]
         for name, method in (METHODS | {"mtlab, `track_textures`": followed}).items()
     }
-    table(["Seconds", *clips], rows, 3)
-    tracemalloc.start()
-    default(waterfall, 2)
-    print(
-        f"\nThe default allocates {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB at 720p."
-    )
-    tracemalloc.stop()
+    table("Seconds", clips, rows, 3)
+    print(f"\nThe default allocates {allocated(partial(default, waterfall, 2)):.0f} MB at 720p.")
 
 
 def main() -> None:
@@ -165,7 +147,7 @@ def main() -> None:
         for name, (switched_off, method) in without_stages().items():
             with switched_off:
                 rows[name] = mean_scores(method, further)
-        table(["Left out", *further], rows)
+        table("Further composites, with one thing left out", further, rows)
     if arguments.only in (None, "speed"):
         speed(arguments.data)
 

@@ -9,6 +9,8 @@ from mtlab.texture import field
 from mtlab.texture.field import MOBILITY, SIZE, VALUE, B, H
 
 MAX_COUPLING = 0.995  # Σh / b. At 1 the Gaussian part has no normaliser.
+_ROUGH_ABOVE = 20_000  # with more sites, a fit to some of them saves most of the steps
+_BLOCK = 8192  # sites that fit the processor's cache
 _RIDGE = 0.1  # the precision of a prior around 0, on values scaled to unit size
 _PRIOR_VALUES = np.array([0.0, 1.0, -1.0])  # lone sites that keep a one-sided region's fit finite
 
@@ -27,6 +29,7 @@ def fit_sites(x: np.ndarray, around: np.ndarray, tolerance: float = 1e-8) -> np.
     The objective is concave, so Newton's method finds its one maximum. It stops when a step gains
     less than ``tolerance`` a site.
     """
+    rough = fit_sites(x[::11], around[..., ::11], 1e-4) if len(x) > _ROUGH_ABOVE else None
     x, around = x.astype(float), around.astype(float)
     unit = np.sqrt(np.mean(x[x != 0] ** 2)) if x.any() else 1.0
     x = np.concatenate([x / unit, _PRIOR_VALUES])
@@ -35,14 +38,19 @@ def fit_sites(x: np.ndarray, around: np.ndarray, tolerance: float = 1e-8) -> np.
     around[1, 1:] /= unit
     ridge = _RIDGE * (np.arange(SIZE) != B)
 
-    def objective(phi: np.ndarray) -> float:
-        return field.log_conditionals(phi, x, around).sum() - ridge @ phi**2 / 2
+    blocks = [slice(first, first + _BLOCK) for first in range(0, len(x), _BLOCK)]
 
-    phi = np.zeros(SIZE)
-    phi[B] = 0.5
+    def objective(phi: np.ndarray) -> float:
+        logs = (field.log_conditionals(phi, x[block], around[..., block]) for block in blocks)
+        return sum(map(np.sum, logs)) - ridge @ phi**2 / 2
+
+    phi = np.eye(SIZE)[B] / 2
+    if rough is not None:
+        phi = max(phi, _rescale(rough, 1 / unit), key=objective)
     reached = objective(phi)
     for _ in range(100):
-        slope, curvature = _derivatives(phi, x, around)
+        parts = [_derivatives(phi, x[block], around[..., block]) for block in blocks]
+        slope, curvature = (np.sum(terms, 0) for terms in zip(*parts, strict=True))
         step = _bounded_step(phi, slope - ridge * phi, curvature + np.diag(ridge))
         before = reached
         for _ in range(30):

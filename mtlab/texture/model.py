@@ -126,7 +126,7 @@ class MixedStateModel(Stored):
         values, arounds = [], []
         for t in range(temporal, len(stack)):
             picked = rng.choice(places, each, replace=False) if each < len(places) else places
-            x = np.where(region, stack[t], 0.0)
+            x = stack[t] * region.astype(np.float32)
             around = field.surroundings(x, stack[t - 1] if temporal else None)
             values.append(x.ravel()[picked])
             arounds.append(around.reshape(2, 6, -1)[..., picked])

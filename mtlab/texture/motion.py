@@ -1,6 +1,6 @@
 """Motion maps: the scalar normal flow of eq. 1-2."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,6 +13,7 @@ from mtlab.texture.shots import Shot, distinct_shots, peek, picture_area
 
 CALIBRATION_SHOTS = 5
 _SECOND_DIFFERENCE = np.array([1, -2, 1], np.float32)
+_BAND_PIXELS = 2**16  # large pictures are measured in bands that fit the processor's cache
 _JITTER = 0.1  # containers round timestamps, so gaps this close to the usual one are the usual one
 
 
@@ -44,8 +45,14 @@ class MotionSettings:
 
     def measure(self, before: np.ndarray, after: np.ndarray, steps: float = 1.0) -> np.ndarray:
         """The motion map between two grey float32 pictures that lie ``steps`` frames apart."""
-        speed = _normal_flow(before, after, self.window, self.noise_floor) / np.float32(steps)
-        return np.where(np.abs(speed) > self.dead_zone, speed, np.float32(0))
+        motion = np.empty(before.shape, np.float32)
+        halo, rows = self.window // 2 + 1, max(_BAND_PIXELS // before.shape[1], 4 * self.window)
+        for first in range(0, len(motion), rows):
+            band = slice(max(first - halo, 0), first + rows + halo)
+            flow = _normal_flow(before[band], after[band], self.window, self.noise_floor)
+            speed = flow[first - band.start :][:rows] / np.float32(steps)
+            motion[first : first + rows] = speed * (np.abs(speed) > self.dead_zone) + 0  # no −0
+        return motion
 
 
 def motion_maps(
@@ -85,11 +92,15 @@ def motion_maps(
     """
     first, shots = peek(distinct_shots(frames), CALIBRATION_SHOTS)
     settings = calibrate(first, window, noise_floor, dead_zone)
-    maps, latest, last = [], np.zeros_like(first[0].grey), first[0]
-    for before, last in pairwise(shots):
-        latest = settings.measure(before.grey, last.grey, settings.steps(last))
-        maps += [latest] * before.shown
-    return np.stack(maps + [latest] * (last.shown - 1))
+
+    def maps() -> Iterator[np.ndarray]:
+        latest, last = np.zeros_like(first[0].grey), first[0]
+        for before, last in pairwise(shots):
+            latest = settings.measure(before.grey, last.grey, settings.steps(last))
+            yield from [latest] * before.shown
+        yield from [latest] * (last.shown - 1)
+
+    return np.fromiter(maps(), (np.float32, first[0].grey.shape))
 
 
 def motion_settings(

@@ -53,3 +53,10 @@ def test_a_repeat_that_a_codec_has_touched_is_still_a_repeat(compose, disc):
     frames = compose(disc, 6)[[0, 1, 2, 2, 3, 4, 5]].astype(float)
     frames[3] += np.random.default_rng(0).normal(0, 0.5, disc.shape)
     assert np.mean(motion_maps(frames)[2] == 0) < 0.6
+
+
+def test_a_large_picture_has_the_motion_of_its_parts():
+    frames = np.random.default_rng(0).random((2, 300, 700))
+    settings = {"window": 5, "noise_floor": 0.1, "dead_zone": 0.0}
+    whole, part = motion_maps(frames, **settings), motion_maps(frames[..., :60], **settings)
+    np.testing.assert_allclose(whole[..., :50], part[..., :50], atol=1e-5)
