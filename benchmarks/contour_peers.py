@@ -38,11 +38,14 @@ def itk_level_set(image: np.ndarray, region: np.ndarray, start: np.ndarray) -> n
     return sitk.GetArrayFromImage(phi) < 0
 
 
-def chan_vese(image: np.ndarray, region: np.ndarray, start: np.ndarray) -> np.ndarray:
+def chan_vese(
+    image: np.ndarray, region: np.ndarray, start: np.ndarray, from_start: bool = True
+) -> np.ndarray:
     """scikit-image's, which takes no model."""
     from skimage import color, segmentation
 
-    return segmentation.chan_vese(color.rgb2gray(image), init_level_set=start - 0.5)
+    first = 2.0 * start - 1 if from_start else "checkerboard"
+    return segmentation.chan_vese(color.rgb2gray(image), init_level_set=first)
 
 
 def flow_and_grabcut(frames: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Model matching on photographs: IoU and time beside the peers, as Markdown tables.
 
-    python benchmarks/stills.py FOLDER [--only peers forces starts]
+    python -m benchmarks.stills FOLDER [--only peers forces starts]
 
 FOLDER holds a folder for each photograph, with image.*, truth.png (255 is the object, 128 is not
 scored), model.png (the region that the model is fitted on) and start.png.
@@ -12,13 +12,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import contour_peers as peers
 import cv2
 import numpy as np
-from contour_report import print_table, timed
 from PIL import Image
 
 import mtlab
+from benchmarks import contour_peers as peers
+from benchmarks.measure import print_table, timed
 from mtlab.contour import TERMS
 
 Method = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -63,6 +63,7 @@ METHODS: dict[str, Method] = {
     "OpenCV GrabCut": peers.grabcut,
     "SimpleITK threshold level set": peers.itk_level_set,
     "scikit-image `chan_vese`": peers.chan_vese,
+    "`chan_vese` from its own checkerboard": partial(peers.chan_vese, from_start=False),
 }
 
 

@@ -1,6 +1,6 @@
 """Tracking on DAVIS-style sequences: J, boundary F and time beside the peer, as Markdown tables.
 
-    python benchmarks/tracking.py FOLDER [--only peers variations paper] [--sequences NAME...]
+    python -m benchmarks.tracking FOLDER [--only peers variations paper] [--sequences NAME...]
 
 FOLDER holds <name>/frames/ and <name>/masks/, or is DAVIS's own root, with JPEGImages/480p/<name>/
 and Annotations/480p/<name>/. Every label of a mask counts as the one object, as in DAVIS 2016.
@@ -14,10 +14,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from contour_peers import flow_and_grabcut
-from contour_report import print_table, timed
 
 import mtlab
+from benchmarks.contour_peers import flow_and_grabcut
+from benchmarks.measure import print_table, timed
 
 Sequence = tuple[np.ndarray, np.ndarray]
 Folders = dict[str, tuple[Path, Path]]
@@ -82,8 +82,8 @@ def compare(folders: Folders, methods: dict[str, Callable]) -> None:
 
 def with_noise(frames: np.ndarray, truth: np.ndarray) -> Sequence:
     rng = np.random.default_rng(0)
-    noisy = [(frame + rng.normal(0.5, 25, frame.shape)).clip(0, 255) for frame in frames]
-    return np.array(noisy, np.uint8), truth
+    noisy = (np.round(frame + rng.normal(0, 25, frame.shape)).clip(0, 255) for frame in frames)
+    return np.array([frame.astype(np.uint8) for frame in noisy]), truth
 
 
 VARIATIONS: dict[str, Callable[[np.ndarray, np.ndarray], Sequence]] = {

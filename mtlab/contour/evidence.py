@@ -8,7 +8,7 @@ from mtlab.contour.prediction import Prediction
 
 # The cues overlap, so each counts for less than its log ratio.
 # A pair is the weight of evidence for the object, then of evidence against it.
-PRIOR = -1.1
+PRIOR = -1.1  # reversed for an object that fills the picture, with nothing to compete against
 DISSIMILARITY = 0.4
 UNTRUSTED_BOOST = 1.5  # more on dissimilarity when the flow explains none of the object
 SIMILARITY = (1.4, 1.2)
@@ -35,7 +35,7 @@ def total_gain(
     carried_in = trust * memory.mask
     similarity = similarity.reshape(trust.shape)
     looks = (1 + UNTRUSTED_BOOST * doubt) * DISSIMILARITY * dissimilarity.clip(-7, 7)
-    gain = looks.reshape(trust.shape) + PRIOR
+    gain = looks.reshape(trust.shape) + (-PRIOR if prediction.inside.all() else PRIOR)
     gain += SIMILARITY[0] * np.maximum(similarity, 0)
     gain += SIMILARITY[1] * np.minimum(similarity, 0) * (1 - TRUSTED_RELIEF * carried_in)
     gain += CARRIED_MASK[0] * carried_in - CARRIED_MASK[1] * (trust - carried_in)

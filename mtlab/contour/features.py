@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-NOISE_TARGET = 0.02  # of the range; noisier pictures are blurred down to about this
+NOISE_TARGET = 0.03  # of the range; noisier pictures are blurred down to about this
 _OPPONENT = np.array([[1 / 3, 1 / 3, 1 / 3], [0.5, 0, -0.5], [-0.25, 0.5, -0.25]], np.float32)
 
 

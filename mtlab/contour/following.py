@@ -11,16 +11,16 @@ from mtlab.contour.evidence import total_gain
 from mtlab.contour.features import describe, resized
 from mtlab.contour.locating import locate
 from mtlab.contour.memory import Memory
-from mtlab.contour.outline import best_region, clusters, edge_costs, grown
+from mtlab.contour.outline import best_region, edge_costs, grown
 from mtlab.contour.prediction import Prediction
 from mtlab.contour.search import Search
 from mtlab.contour.sighting import Sighting
 from mtlab.contour.snapping import snapped
+from mtlab.contour.strays import StrayFilter
 from mtlab.contour.window import Lens, Window
 
 WINDOW_PIXELS = 40_000
 MARGIN = 0.6  # of the object's side, around its box
-STRAY_GAP = 0.5  # of the object's side: a wider gap parts two things
 # Confidence is the likeness to the model, as a share of what it has lately been.
 FOUND = 0.5  # a search ends on a region above this
 DOUBTFUL = 0.4  # a search begins below this
@@ -53,7 +53,7 @@ class Follower:
         self._looks = Appearance(features, inside, picture.shape[2], self._rng)
         self._memory = Memory.of(window, picture, inside, area)
         self._usual = 0.7 * self._looks.likeness(self._looks.ferns.cells(features), inside, 1)
-        self._clusters = int(clusters(inside, STRAY_GAP * np.sqrt(area) * window.zoom[0] / 2).max())
+        self._strays = StrayFilter(self._memory)
         self._last_clear = frame, self._memory
         self._search: Search | None = None
         self._outline: _Outline | None = None
@@ -110,10 +110,13 @@ class Follower:
         similarity = looks.similarity(cells, prediction.inside)
         gain = total_gain(prediction, dissimilarity, similarity, colours, self._rng)
         mask = best_region(gain, costs, decisive=1 + 2 * self._smoothness)
-        mask = self._without_strays(mask, prediction.memory, cells)
-        return _Outline(
-            prediction, cells, gain, mask, self._likeness(mask, prediction.memory, cells)
-        )
+
+        def likeness(region: np.ndarray) -> float:
+            size = np.count_nonzero(region) / (window.zoom.prod() * memory.area)
+            return looks.likeness(cells, region, size)
+
+        mask = self._strays.apply(mask, prediction.memory, gap, likeness)
+        return _Outline(prediction, cells, gain, mask, likeness(mask))
 
     def _describe(self, picture: np.ndarray) -> tuple[np.ndarray, ...]:
         """All that needs no optical flow, and so can run beside it."""
@@ -121,24 +124,6 @@ class Follower:
         cells = self._looks.ferns.cells(features)
         costs = edge_costs(picture, self._smoothness)
         return features[: picture.shape[2]], cells, self._looks.dissimilarity(cells), costs
-
-    def _without_strays(self, mask: np.ndarray, memory: Memory, cells: np.ndarray) -> np.ndarray:
-        """Keep as many clusters as were given, so that a look-alike that passed by is let go."""
-        labels = clusters(mask, STRAY_GAP * memory.side * memory.window.zoom[0])
-        if labels.max() <= self._clusters:
-            return mask
-        remembered = np.bincount(labels.ravel(), memory.shape.ravel() + 0.01)[1:]
-        scores = [
-            weight * self._likeness(labels == label, memory, cells) ** 2
-            for label, weight in enumerate(remembered, 1)
-        ]
-        kept = np.isin(labels, 1 + np.argsort(scores, kind="stable")[-self._clusters :])
-        part, whole = (self._likeness(each, memory, cells) for each in (kept, mask))
-        return kept if part > 0.7 * whole else mask  # else the object itself has split
-
-    def _likeness(self, mask: np.ndarray, memory: Memory, cells: np.ndarray) -> float:
-        size = np.count_nonzero(mask) / (memory.window.zoom.prod() * memory.area)
-        return self._looks.likeness(cells, mask, size)
 
     def _window(self, box: np.ndarray, side: float) -> Window:
         return Window.around(box, MARGIN * side + 20, self._frame.shape, WINDOW_PIXELS)

@@ -22,7 +22,7 @@ def outline_length(mask: np.ndarray) -> float:
 
 
 def descend(phi: np.ndarray, band: np.ndarray, force: np.ndarray, smoothness: float) -> None:
-    """Move the pixels with flat indices ``band`` by eq. 7, and make φ a distance again, in place."""
+    """Move φ by eq. 7 at the flat indices ``band``, and make it a distance again, in place."""
     rows, columns = np.divmod(band.astype(np.int32), np.int32(phi.shape[1]))
     _step(phi, rows, columns, force, np.float32(smoothness))
     top, left = max(rows.min() - int(BAND), 0), max(columns.min() - int(BAND), 0)

@@ -38,14 +38,16 @@ def locate(
         return total / np.float32(len(rows) * len(planes) * MISS_CAP)
 
     now = misses(picture, shifts[0, 0])
-    costs = now + INERTIA * np.hypot(*offsets.T) / steps
-    shifts_in_frame = (moved + shifts / before.zoom).reshape(-1, 2)
-    far = np.hypot(*shifts_in_frame.T) > memory.side
-    if far[np.argmin(costs)]:
+    detours = np.hypot(*offsets.T)
+    best = np.argmin(now + INERTIA * detours / steps)
+    if detours.flat[best] > 0.4 * memory.side * before.zoom[0]:
         # A place that already looked like the object in the frame before is a twin's.
-        then = misses(previous, shifts[0, 0] + np.round(moved * before.zoom).astype(int))
-        costs += far.reshape(now.shape) & (cv2.erode(then, np.ones((9, 9))) < now + 0.1)
-    return shifts_in_frame[np.argmin(costs)]
+        others = previous.copy()
+        others[rows, columns] = np.finfo(np.float32).max
+        then = misses(others, shifts[0, 0] + np.round(moved * before.zoom).astype(int))
+        now[cv2.erode(then, np.ones((5, 5))) < now + 0.05] = now.max()
+        best = np.argmin(now + INERTIA * detours / steps)
+    return moved + shifts.reshape(-1, 2)[best] / before.zoom
 
 
 @kernel

@@ -20,6 +20,7 @@ from mtlab.numerics.checks import (
     check_real,
     check_whole,
 )
+from mtlab.numerics.compiled import serial_blas
 
 CONTOURS: dict[str, type[CutContour | LevelSetContour]] = {
     "default": CutContour,
@@ -54,6 +55,7 @@ class Match:
         return self._densities()
 
 
+@serial_blas()
 def match_region(
     image: ArrayLike,
     model: RegionModel,

@@ -26,7 +26,7 @@ class GaussianMixture:
         """Fit (N, C) samples, starting from repeated splits along the widest axis."""
         statistics, groups = _statistics(samples), np.zeros(len(samples), int)
         for count in range(1, components + 1):
-            mixture = cls._maximise(statistics, np.float32(groups == np.arange(count)[:, None]))
+            mixture = cls._maximise(statistics, groups == np.arange(count)[:, None])
             spreads, axes = np.linalg.eigh(mixture.covariances)
             widest = np.argmax(spreads[:, -1] * np.sqrt(mixture.weights))
             beyond = (samples - mixture.means[widest]) @ axes[widest, :, -1] > 1e-4
@@ -72,7 +72,7 @@ class GaussianMixture:
 def log_densities(mixtures: list[GaussianMixture], samples: np.ndarray) -> np.ndarray:
     """ln p of (N, C) samples under each of M mixtures, as (M, N)."""
     result = np.empty((len(mixtures), len(samples)), np.float32)
-    floor = np.float32(np.log(OUTLIER_SHARE))
+    floor = float(np.log(OUTLIER_SHARE))
     for block in _blocks(samples):
         statistics = _statistics(samples[block])
         for row, mixture in zip(result, mixtures, strict=True):

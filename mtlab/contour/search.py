@@ -8,7 +8,7 @@ from mtlab.contour.appearance import Appearance
 from mtlab.contour.features import describe
 from mtlab.contour.memory import Memory
 from mtlab.contour.outline import best_region, clusters, edge_costs
-from mtlab.contour.window import Lens, Window
+from mtlab.contour.window import Lens, Window, box_centre
 
 SEARCH_PIXELS = 100_000
 SPREAD = 0.25  # of the object's side a frame: how fast the searched area widens
@@ -27,7 +27,7 @@ class Candidate:
     @property
     def centre(self) -> np.ndarray:
         """The middle of its box, as x and y in the frame."""
-        return _centre(self.window.box_of(self.mask))
+        return box_centre(self.window.box_of(self.mask))
 
 
 class Search:
@@ -44,7 +44,7 @@ class Search:
         self._twins = [
             other.centre
             for other in self._candidates(frame, max(frame.shape), 0.75 * needed)
-            if np.any(np.abs(other.centre - _centre(memory.box)) > memory.box[2:] / 2)
+            if np.any(np.abs(other.centre - box_centre(memory.box)) > memory.box[2:] / 2)
         ]
 
     def look(self, frame: np.ndarray, gap: float) -> Candidate | None:
@@ -56,7 +56,7 @@ class Search:
         found = self._candidates(
             frame, max(frame.shape) if self._twins else reach, self._needed / 2
         )
-        origin = _centre(memory.box)
+        origin = box_centre(memory.box)
         expected = origin + memory.velocity * min(self._elapsed, 10)
         for index, twin in enumerate(self._twins):
             distances = [np.hypot(*(each.centre - twin)) for each in found]
@@ -89,7 +89,3 @@ class Search:
                 likeness = self._looks.likeness(cells, mask, sizes[index])
                 found.append(Candidate(window, picture, mask, gain, likeness))
         return [each for each in found if each.likeness > needed]
-
-
-def _centre(box: np.ndarray) -> np.ndarray:
-    return box[:2] + box[2:] / 2

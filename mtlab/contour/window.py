@@ -11,6 +11,11 @@ from mtlab.contour.channels import ChannelScale
 from mtlab.contour.features import by_planes, denoised, noise_level, resized, zoomed_shape
 
 
+def box_centre(box: np.ndarray) -> np.ndarray:
+    """The x and y of the middle of a box (left, top, width, height)."""
+    return box[:2] + box[2:] / 2
+
+
 @dataclass(frozen=True, eq=False)
 class Window:
     """A rectangle of the frame. ``corner`` and ``extent`` are (x, y) in the frame's pixels."""
@@ -36,7 +41,7 @@ class Window:
 
     def centred(self, box: np.ndarray, frame_shape: tuple[int, ...]) -> Self:
         """This window moved to have ``box`` in its middle, as far as the frame allows."""
-        corner = np.round(box[:2] + (box[2:] - self.extent) / 2)
+        corner = np.round(box_centre(box) - self.extent / 2)
         return replace(self, corner=corner.clip(0, frame_shape[1::-1] - self.extent).astype(int))
 
     @cached_property

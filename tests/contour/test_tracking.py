@@ -66,6 +66,23 @@ def test_a_hidden_object_is_lost_and_found_again_beside_its_twin(studio, cover):
     assert track.table.loc[5, ["x", "left"]].isna().all()
 
 
+def test_a_twin_within_one_step_is_not_taken_for_a_hidden_object(studio):
+    places = [40, 44, 48, 52, None, None, None, 68, 72]
+    frames, truth = film(studio, places, (studio.disc(56, 82), 56))
+    assert scores(track_object(frames, truth[0]), truth).min() > 0.9
+
+
+def test_a_twin_that_crosses_is_let_go(studio):
+    discs = [(studio.disc(x, 48), studio.disc(140 - x, 56)) for x in range(30, 114, 4)]
+    frames = [studio.paint((b, -4 * t), (a, 4 * t)) for t, (a, b) in enumerate(discs)]
+    assert iou(track_object(frames, discs[0][0]).masks[-1], discs[-1][0]) > 0.9
+
+
+def test_a_full_first_mask_stays_full(textured):
+    frames, truth = film(textured, [40, 44, 48])
+    assert track_object(frames, np.ones_like(truth[0])).masks.mean() > 0.95
+
+
 def test_an_object_passes_behind_a_pillar(studio):
     pillar = np.zeros(studio.shape, bool)
     pillar[:, 55:100] = True
