@@ -17,6 +17,7 @@ from mtlab.texture.shots import Shot, distinct_shots, peek, picture_area
 
 MAX_BURSTS = 12
 _MOST_BLOCKS = 5000  # merging takes time and memory with the square of their number
+_JUMP = 5.0  # times the change that five bursts reach, or half of them in a short clip
 _REACH = 3  # how far a pixel's value spreads into the measurements around it
 Burst = tuple[Shot, ...]  # three consecutive shots, or two where the clip has no more
 
@@ -43,13 +44,14 @@ class Camera:
         self._hidden = self.grid.shrink(self.left_out) > 0
         if self._hidden.all():
             raise InputError("the mask leaves out the whole picture")
+        shown = (~self.left_out).view(np.uint8)
         # Grey levels of about 1 keep every later power of them within float32.
-        self._contrast = float(np.ptp(self.frame[~self.left_out])) or 1.0
+        self._brightest = max(cv2.norm(shot.grey, cv2.NORM_INF, shown) for shot in first) or 1.0
         first, self._shots = peek(map(self._reduced, shots), CALIBRATION_SHOTS)
         # The settings are given for the frame's pixels, as they are to `motion_maps`.
         if noise_floor is not None:
             noise_floor = (
-                check_real(noise_floor, "noise_floor", 0) * self.grid.reduction / self._contrast
+                check_real(noise_floor, "noise_floor", 0) * self.grid.reduction / self._brightest
             )
         if dead_zone is not None:
             dead_zone = check_real(dead_zone, "dead_zone", 0) / self.grid.reduction
@@ -110,13 +112,16 @@ class Camera:
         return full
 
     def _reduced(self, shot: Shot) -> Shot:
-        grey = self.grid.shrink(shot.grey) / np.float32(self._contrast)
+        grey = self.grid.shrink(shot.grey) / np.float32(self._brightest)
         grey[self._hidden] = 0
         return replace(shot, grey=grey)
 
 
 def spread_out(bursts: Iterable[Burst]) -> list[Burst]:
-    """At most `MAX_BURSTS`, spread evenly over a stream of unknown length, in bounded memory."""
+    """At most `MAX_BURSTS`, spread evenly over a stream of unknown length, in bounded memory.
+
+    Bursts across a cut or a flash are left out, as they would drown all the others.
+    """
     kept: list[Burst] = []
     stride = 1
     for index, burst in enumerate(bursts):
@@ -124,5 +129,8 @@ def spread_out(bursts: Iterable[Burst]) -> list[Burst]:
             kept.append(burst)
         if len(kept) > 2 * MAX_BURSTS:
             kept, stride = kept[::2], 2 * stride
+    changes = [max(shot.change for shot in burst[1:]) for burst in kept]
+    limit = _JUMP * sorted(changes)[max(len(changes) // 2, len(changes) - 5)]
+    kept = [burst for burst, change in zip(kept, changes, strict=True) if change <= limit]
     picks = np.linspace(0, len(kept) - 1, min(len(kept), MAX_BURSTS))
     return [kept[round(pick)] for pick in picks]

@@ -27,7 +27,7 @@ class DefaultStages:
         smoothness: float,
     ) -> None:
         side = block_size or cell_side(marks.shape, n_classes or 2)
-        self.start = without_gaps(merged_start(footage, n_classes, marks, side).labels)
+        self.start = without_gaps(merged_start(footage, n_classes, marks, side).labels, marks)
         self._footage, self._band = footage, side
         self._pooling = np.full((1, len(footage.greys)), 1 / len(footage.greys))
         seams = footage.seams.mean(0)

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from mtlab.numerics.checks import InputError
 from mtlab.texture.evidence import separation
 from mtlab.texture.footage import Footage
 
@@ -10,9 +11,12 @@ _CONFIDENCE_REACH = 2.5  # in pixels
 _CONFIDENCE_SLOPE = 4.0  # the log odds of a pixel whose evidence is typical of its class
 
 
-def without_gaps(labels: np.ndarray) -> np.ndarray:
-    """The same regions, numbered from 0 with none empty."""
-    return (np.cumsum(np.bincount(labels.ravel()) > 0) - 1).astype(np.int16)[labels]
+def without_gaps(labels: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """The same regions, numbered from 0 with none empty. Scribbled classes keep their numbers."""
+    present = np.bincount(labels.ravel()) > 0
+    if not present[: marks.max() + 1].all():
+        raise InputError(f"no region is left for class {present.argmin() + 1}: scribble it too")
+    return (np.cumsum(present) - 1).astype(np.int16)[labels]
 
 
 def calm_first(labels: np.ndarray, footage: Footage, marks: np.ndarray) -> np.ndarray:

@@ -139,7 +139,7 @@ def calibrate(
         area = picture_area(greys)
         greys = [grey[area] for grey in greys]
         used = np.ones(greys[0].shape, bool)
-    gx, gy = _gradients(greys[0])
+    gx, gy = _gradients(greys[-1])  # the first may be a black leader
     gradient = float(np.sqrt((gx * gx + gy * gy)[used].mean(dtype=float))) or 1.0
     # Fine, fast texture looks like noise, so noise is never taken to hide the usual gradient.
     noise = min(_noise(greys), gradient / 4)
@@ -147,7 +147,7 @@ def calibrate(
         noise_floor = max(1.5 * noise, gradient / 8)
     noise_floor = check_real(noise_floor, "noise_floor", 0)
     if dead_zone is None:
-        flow = _normal_flow(greys[0], greys[:2][-1], window, noise_floor)
+        flow = _normal_flow(greys[-2:][0], greys[-1], window, noise_floor)
         from_noise = 1.2 * noise / window / max(noise_floor, 1.5 * noise, gradient / 8)
         dead_zone = max(from_noise, 0.2 * float(np.abs(flow[used]).mean()))
     gap = float(np.median([shot.gap for shot in shots[1:]] or [1.0]))

@@ -29,7 +29,7 @@ class PaperStages:
     ) -> None:
         side = block_size or max(1, min(marks.shape) // 8)
         blocks = cluster_blocks(footage.motion[0, 0], footage.trusted, marks, n_classes, side)
-        self.start = without_gaps(blocks)
+        self.start = without_gaps(blocks, marks)
         self._footage, self._smoothness = footage, smoothness
         self._statistics = field.site_statistics(footage.x, footage.around)[:, 0]
 

@@ -34,4 +34,6 @@ def read_marks(
     marks = np.where(camera.left_out, -1, values.astype(np.int16) - 1).astype(np.int16)
     for label in np.unique(marks[marks >= 0]):
         on_grid[camera.grid.shrink(marks == label) > 0] = label
+    if lost := np.setdiff1d(marks[marks >= 0], on_grid).tolist():
+        raise InputError(f"the scribbles of class {lost[0] + 1} lie in a black bar or under others")
     return marks, on_grid

@@ -69,7 +69,8 @@ def picture_area(greys: Iterable[np.ndarray]) -> tuple[slice, slice]:
 
     NaN marks pixels to ignore.
     """
-    first, *others = greys
+    given = list(greys)
+    first, *others = given[1:] if len(given) > 2 else given  # the first may be a black leader
     low, high = reduce(np.minimum, others, first), reduce(np.maximum, others, first)
     flicker = 0.03 * (np.fmax.reduce(high, None) - np.fmin.reduce(low, None))
     rows = _inside_bars(high, low, flicker)

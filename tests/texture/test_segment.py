@@ -175,3 +175,21 @@ def test_any_small_clip_gets_valid_labels(frames, n_classes, method, scale):
     assert result.n_classes <= n_classes
     assert np.unique(result.labels).tolist() == list(range(result.n_classes))
     assert np.all((result.confidence >= 0) & (result.confidence <= 1))
+
+
+def test_a_black_leader_and_a_flash_change_little(compose, disc):
+    frames = compose(2 * disc, 16)
+    frames[:3], frames[9] = 0, 255
+    assert (
+        ari(segment_textures(np.pad(frames, ((0, 0), (12, 12), (0, 0)))).labels[12:-12], disc)
+        > 0.97
+    )
+
+
+def test_scribbles_that_cannot_keep_their_class_are_refused(compose, disc):
+    frames, scribbles = np.pad(compose(disc, 3), ((0, 0), (12, 0), (0, 0))), np.zeros((84, 96), int)
+    scribbles[3, 10:20] = 2
+    with pytest.raises(InputError, match="class 2 lie in a black bar"):
+        segment_textures(frames, scribbles=scribbles)
+    with pytest.raises(InputError, match="no region is left for class 1"):
+        segment_textures(frames, scribbles=np.full((84, 96), 2))
