@@ -20,7 +20,7 @@ import mtlab
 from benchmarks.measure import allocated, print_table, seconds
 from benchmarks.textures_baselines import energy_kmeans, flow_kmeans
 from benchmarks.textures_composites import KINDS, compose
-from mtlab.texture import evidence, footage, merging, start, tracking
+from mtlab.texture import evidence, footage, merging, start, stretch
 
 Clips = dict[str, list[tuple[np.ndarray, np.ndarray]]]
 Method = Callable[[np.ndarray, int], np.ndarray]
@@ -66,7 +66,7 @@ def without_stages() -> dict[str, tuple[AbstractContextManager, Method]]:
         "the cuts": (nullcontext(), lambda f, count: mtlab.segment_textures(f, count).start),
         "patch shapes in the cuts": (zero(evidence, "WEIGHTS", "shape"), default),
         "the field in the cuts": (zero(evidence, "WEIGHTS", "field"), default),
-        "drift": (patch.object(tracking, "drift_offsets", no_drift), default),
+        "drift": (patch.object(stretch, "drift_offsets", no_drift), default),
     }
 
 
@@ -143,6 +143,9 @@ def main() -> None:
         scenes(arguments.data, textures)
     if arguments.only in (None, "stages"):
         del further["one"]
+        names = ("ocean-steam", "fountain", "trees")
+        rendered = [mtlab.scenes.load(name, seed=seed) for name in names for seed in range(10, 15)]
+        further["rendered"] = [(scene.frames, scene.truth) for scene in rendered]
         rows = {}
         for name, (switched_off, method) in without_stages().items():
             with switched_off:
