@@ -45,11 +45,12 @@ class Appearance:
         front = 0.7 * self.ferns.histogram(self._draw(cells, inside)) + 0.3 * self._model
         return look_up(log_ratio(self._model, front, 3 * FLOOR), cells)
 
-    def against_all(self, cells: np.ndarray) -> np.ndarray:
-        """ln(p_m / p_b) with all of ``cells`` as background, for surroundings never seen."""
+    def afresh(self, cells: np.ndarray, outside: np.ndarray) -> np.ndarray:
+        """ln(p_m / p_b) with p_b from ``outside`` alone, for surroundings never seen before."""
         model = np.hstack([self._recent, self._recall(0, 2 * SAMPLES)])
-        back = self._draw(cells, np.ones(cells.shape[1], bool), 4 * SAMPLES)
-        return look_up(self.ferns.fitted_ratio(model, back, FLOOR, LEARNING_RATE, self._rng), cells)
+        back = self._draw(cells, outside, 4 * SAMPLES)
+        table = self.ferns.fitted_ratio(model, back, FLOOR, LEARNING_RATE, self._rng)
+        return look_up(table, cells).reshape(outside.shape)
 
     def likeness(self, cells: np.ndarray, mask: np.ndarray, size: float) -> float:
         """An IoU of histograms: the model's, and that of ``mask`` at ``size`` times its area."""

@@ -28,17 +28,16 @@ def total_gain(
     colours: np.ndarray,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Add motion, shape and local colour to the paper's two ratios, which come flat."""
+    """Add motion, shape and local colour to the paper's two ratios."""
     memory, trust = prediction.memory, prediction.trust
     side = np.float32(memory.side * memory.window.zoom[0])
     doubt = 1 - float(trust.take(prediction.sides[0]).mean())
-    carried_in = trust * memory.mask
-    similarity = similarity.reshape(trust.shape)
-    looks = (1 + UNTRUSTED_BOOST * doubt) * DISSIMILARITY * dissimilarity.clip(-7, 7)
-    gain = looks.reshape(trust.shape) + (-PRIOR if prediction.inside.all() else PRIOR)
+    carried_in, carried_out = trust * memory.mask, trust * (1 - memory.mask)
+    looks = (1 + UNTRUSTED_BOOST * doubt * (1 - carried_out)) * dissimilarity.clip(-7, 7)
+    gain = DISSIMILARITY * looks + (-PRIOR if prediction.inside.all() else PRIOR)
     gain += SIMILARITY[0] * np.maximum(similarity, 0)
     gain += SIMILARITY[1] * np.minimum(similarity, 0) * (1 - TRUSTED_RELIEF * carried_in)
-    gain += CARRIED_MASK[0] * carried_in - CARRIED_MASK[1] * (trust - carried_in)
+    gain += CARRIED_MASK[0] * carried_in - CARRIED_MASK[1] * carried_out
     gain += LOCAL * _local_ratio(prediction, colours, rng)
     gain += MOTION * memory.motion
     gain += np.minimum(CHANGE[0] * prediction.change, CHANGE[1] * prediction.change)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mtlab.contour.appearance import Appearance
-from mtlab.contour.features import describe
+from mtlab.contour.features import describe, local_mean
 from mtlab.contour.memory import Memory
 from mtlab.contour.outline import best_region, clusters, edge_costs
 from mtlab.contour.window import Lens, Window, box_centre
@@ -40,7 +40,7 @@ class Search:
         self, frame: np.ndarray, memory: Memory, lens: Lens, looks: Appearance, needed: float
     ) -> None:
         self._memory, self._lens, self._looks, self._needed = memory, lens, looks, needed
-        self._elapsed = 0.0
+        self.elapsed = 0.0
         self._twins = [
             other.centre
             for other in self._candidates(frame, max(frame.shape), 0.75 * needed)
@@ -50,14 +50,14 @@ class Search:
     def look(self, frame: np.ndarray, gap: float) -> Candidate | None:
         """The best likeness that the object can have reached by ``frame``, if there is one."""
         memory = self._memory
-        self._elapsed += gap
+        self.elapsed += gap
         speed = SPREAD * memory.side + 1.5 * np.hypot(*memory.velocity)
-        reach = memory.side + speed * self._elapsed
+        reach = memory.side + speed * self.elapsed
         found = self._candidates(
             frame, max(frame.shape) if self._twins else reach, self._needed / 2
         )
         origin = box_centre(memory.box)
-        expected = origin + memory.velocity * min(self._elapsed, 10)
+        expected = origin + memory.velocity * min(self.elapsed, 10)
         for index, twin in enumerate(self._twins):
             distances = [np.hypot(*(each.centre - twin)) for each in found]
             if found and min(distances) < 1.5 * memory.side:
@@ -73,12 +73,18 @@ class Search:
         ]
         return max(reachable, key=lambda each: each.likeness, default=None)
 
+    def is_twin(self, centre: np.ndarray) -> bool:
+        """Whether a twin was last seen at ``centre``."""
+        return any(np.hypot(*(centre - twin)) < self._memory.side / 2 for twin in self._twins)
+
     def _candidates(self, frame: np.ndarray, reach: float, needed: float) -> list[Candidate]:
         memory = self._memory
         window = Window.around(memory.box, reach, frame.shape, SEARCH_PIXELS, memory.window.zoom[0])
         picture = self._lens.picture(frame, window)
         cells = self._looks.ferns.cells(describe(picture))
-        gain = self._looks.against_all(cells).reshape(window.shape) - 1.5
+        # The object is at first part of its own background, which understates it.
+        rough = local_mean(self._looks.afresh(cells, np.ones(window.shape, bool)), 5)
+        gain = self._looks.afresh(cells, rough < 0.5) - 2
         cut = best_region(gain, edge_costs(picture, 2.0), decisive=5)
         labels = clusters(cut, 0.1 * memory.side * window.zoom[0])
         sizes = np.bincount(labels.ravel())[1:] / (memory.area * window.zoom.prod())

@@ -15,3 +15,6 @@ class Sighting(NamedTuple):
     mask: np.ndarray
     claim: np.ndarray
     confidence: float
+
+
+NOTHING = Sighting(np.s_[:2, :2], np.zeros((2, 2), bool), np.zeros((2, 2)), 0.0)

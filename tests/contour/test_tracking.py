@@ -1,5 +1,6 @@
 import tracemalloc
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -64,6 +65,13 @@ def test_a_hidden_object_is_lost_and_found_again_beside_its_twin(studio, cover):
     assert np.flatnonzero(track.table["status"] == "lost").tolist() == list(hidden)
     assert scores(track, truth).min() > 0.9
     assert track.table.loc[5, ["x", "left"]].isna().all()
+
+
+def test_clutter_that_covers_the_object_is_not_taken_for_it(textured):
+    frames, truth = film(textured, range(40, 80, 4))
+    clutter = cv2.resize(textured.rng.integers(0, 256, (12, 16, 3), np.uint8), (70, 60))
+    frames[4:7, 18:78, 25:95], truth[4:7] = clutter, False
+    assert scores(track_object(frames, truth[0]), truth).min() > 0.9
 
 
 def test_a_twin_within_one_step_is_not_taken_for_a_hidden_object(studio):
