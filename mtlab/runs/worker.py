@@ -86,14 +86,21 @@ class Workers:
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ
-            | dict.fromkeys(_THREAD_LIMITS, "1")
-            | {"PYTHONPATH": os.pathsep.join(sys.path), "MPLBACKEND": "agg"},
+            env=_environment(),
             start_new_session=True,  # Ctrl-C goes to the owner alone
         )
         if self._closed:
             process.kill()
         return process
+
+
+def _environment() -> dict[str, str]:
+    """The owner's environment and import path, for a process that keeps to one core."""
+    changes = {"PYTHONPATH": os.pathsep.join(sys.path), "MPLBACKEND": "agg"}
+    environment = os.environ | changes | dict.fromkeys(_THREAD_LIMITS, "1")
+    # Dask sets this, and then each large array is fetched from the system anew: twice the time.
+    environment.pop("MALLOC_TRIM_THRESHOLD_", None)
+    return environment
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
