@@ -28,7 +28,7 @@ def kernel(function: Function) -> Function:
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Map over items on all cores, in order. numba's own ``prange`` aborts forked workers."""
-    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
+    with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
         return list(pool.map(function, items))
 
 
