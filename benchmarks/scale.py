@@ -5,27 +5,17 @@ Run ``python -m benchmarks.scale`` in the checkout, on Linux or macOS.
 
 import argparse
 import itertools
-import os
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 import mtlab
+from benchmarks.measure import print_table, process_cost, seconds
 from mtlab import scenes
 
-# A small process starts the command, because a child's peak memory begins at its parent's.
-MEASURE = """
-import resource, subprocess, sys, time
-began = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 SIZE = (640, 480)
 
 
@@ -36,40 +26,21 @@ def write_clip(scene: scenes.Scene, count: int, path: Path) -> Path:
     return path
 
 
-def measure(*words: object) -> tuple[float, float]:
-    """The seconds and the peak megabytes of a command, each the least of two runs."""
-    line = [sys.executable, "-c", MEASURE, sys.executable, "-m", "mtlab", *map(str, words)]
-    seconds, peak = np.min([np.loadtxt([subprocess.check_output(line)]) for _ in range(2)], axis=0)
-    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
-
-
-def scaling(count: int, folder: Path) -> None:
-    """Print how each command grows with the frames."""
+def scaling(count: int, folder: Path) -> Iterator[list[object]]:
+    """For each command: its cost on a short clip and on a long one, and the ratios."""
     textures, thing = scenes.load("ocean-steam"), scenes.load("cup")
     mtlab.write_mask(folder / "mask.png", cv2.resize(np.uint8(thing.mask), SIZE))
-    print(f"| Command | {count} frames | {10 * count} frames | Time ratio | Memory ratio |")
-    print("|---|---|---|---|---|")
     for name, scene, options in (
         ("segment", textures, []),
         ("segment --moving", textures, []),
         ("track", thing, ["--mask", folder / "mask.png"]),
     ):
+        words = ["-m", "mtlab", *name.split(), *options]
         with tempfile.TemporaryDirectory() as place:
             clips = [write_clip(scene, n, Path(place, f"{n}.mp4")) for n in (count, 10 * count)]
-            short, long = (measure(*name.split(), c, "-o", f"{c}-out", *options) for c in clips)
-        cells = [f"{seconds:.1f} s, {peak:.0f} MB" for seconds, peak in (short, long)]
-        ratios = f"{long[0] / short[0]:.1f} | {long[1] / short[1]:.2f}"
-        print(f"| `mtlab {name}` | {' | '.join(cells)} | {ratios} |", flush=True)
-
-
-def least_time(work: Callable[[], object]) -> float:
-    """The least wall time of three calls."""
-    times = []
-    for _ in range(3):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return min(times)
+            short, long = (process_cost(*words, clip, "-o", f"{clip}-out") for clip in clips)
+        cells = [f"{wall:.1f} s, {peak:.0f} MB" for wall, peak in (short, long)]
+        yield [f"`mtlab {name}`", *cells, long[0] / short[0], long[1] / short[1]]
 
 
 def opencv_frames(path: Path):
@@ -113,10 +84,9 @@ def reading_and_writing(video: Path, folder: Path) -> None:
             lambda: opencv_write(out, frames),
         ),
     }
-    print(f"\n| Frames a second at {frames.shape[2]} × {frames.shape[1]} | mtlab | OpenCV |")
-    print("|---|---|---|")
-    for name, pair in jobs.items():
-        print(f"| {name} | {' | '.join(f'{len(frames) / least_time(job):.0f}' for job in pair)} |")
+    rows = ([name, *(len(frames) / seconds(job) for job in pair)] for name, pair in jobs.items())
+    title = f"Frames a second at {frames.shape[2]} × {frames.shape[1]}"
+    print_table(title, ["Job", "mtlab", "OpenCV"], rows, digits=0)
 
 
 def main() -> None:
@@ -124,11 +94,12 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=50, help="in the short clip; 0 skips scaling")
     parser.add_argument("--video", type=Path, help="to read and write (default: the bundled cup)")
     arguments = parser.parse_args()
-    print(f"{os.cpu_count()} cores\n")
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        if arguments.frames:
-            scaling(arguments.frames, folder)
+        if count := arguments.frames:
+            lengths = [f"{count} frames", f"{10 * count} frames"]
+            header = ["Command", *lengths, "Time ratio", "Memory ratio"]
+            print_table("Ten times the frames", header, scaling(count, folder), digits=2)
         video = arguments.video or write_clip(scenes.load("cup"), 200, folder / "cup.mp4")
         reading_and_writing(video, folder)
 

@@ -9,6 +9,7 @@ import time
 from distributed import Client, LocalCluster
 
 import mtlab
+from benchmarks.measure import print_table
 from mtlab import scenes
 
 
@@ -44,11 +45,12 @@ def main() -> None:
         "Dask cluster": [on_cluster(seeds, count) for count in (1, 2)],
     }
     expected = results["Local processes"][0][1]
-    print(f"| {12 * seeds} runs | One worker | Two workers | Speed-up | Same scores |")
-    print("|---|---|---|---|---|")
-    for name, ((one, first), (two, second)) in results.items():
-        same = "yes" if first == second == expected else "no"
-        print(f"| {name} | {one:.1f} s | {two:.1f} s | {one / two:.2f} | {same} |")
+    rows = (
+        [name, one, two, one / two, "yes" if first == second == expected else "no"]
+        for name, ((one, first), (two, second)) in results.items()
+    )
+    header = ["Where", "One worker, s", "Two workers, s", "Speed-up", "Same scores"]
+    print_table(f"A sweep of {12 * seeds} runs", header, rows, digits=2)
 
 
 if __name__ == "__main__":
