@@ -86,8 +86,18 @@ def with_noise(frames: np.ndarray, truth: np.ndarray) -> Sequence:
     return np.array([frame.astype(np.uint8) for frame in noisy]), truth
 
 
+def with_cover(frames: np.ndarray, truth: np.ndarray) -> Sequence:
+    """Hide the object in frames 8 to 11 behind a patch of frame 0, turned and recoloured."""
+    frames, truth = frames.copy(), truth.copy()
+    left, top, width, height = cv2.boundingRect(np.uint8(truth[8:12].any(axis=0)))
+    rows, columns = slice(top, top + height), slice(left, left + width)
+    frames[8:12, rows, columns], truth[8:12] = frames[0, ::-1, ::-1, ::-1][rows, columns], False
+    return frames, truth
+
+
 VARIATIONS: dict[str, Callable[[np.ndarray, np.ndarray], Sequence]] = {
     "Gaussian noise, σ = 25": with_noise,
+    "covered for four frames": with_cover,
     "played backwards": lambda frames, truth: (frames[::-1], truth[::-1]),
     "every third frame": lambda frames, truth: (frames[::3], truth[::3]),
     "the green channel alone": lambda frames, truth: (frames[..., 1], truth),

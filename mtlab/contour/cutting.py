@@ -1,5 +1,6 @@
 """The default stages: fern densities of colour and texture, and a graph cut each round."""
 
+import cv2
 import numpy as np
 
 from mtlab.contour.channels import spread_sample
@@ -80,26 +81,20 @@ class CutContour:
 
     def sharpen(self) -> bool:
         """Cut again near the outline at full size, on each pixel's own colour."""
-        zoom = len(self._inside) / len(self.mask)
-        surroundings = grown(self.mask, 10 / zoom)
-        if not (surroundings & ~self.mask).any():
+        mask, zoom = self.mask, len(self._inside) / len(self.mask)
+        surroundings = grown(mask, 10 / zoom) & ~mask
+        if not surroundings.any():
             return False
-        rows, columns = (np.flatnonzero(surroundings.any(axis)) for axis in (1, 0))
-        box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-        mask, picture = self.mask[box].copy(), np.ascontiguousarray(self._picture[box])
-        colours = np.reshape(colour_planes(picture), (-1, mask.size))
-        inner, outer = (
-            colours[:, spread_sample(side, SAMPLES)] for side in (mask, surroundings[box] & ~mask)
-        )
-        ferns = Ferns.between(inner, outer, np.ones(len(colours)), (8, 9), self._rng)
-        front, back = (ferns.histogram(ferns.cells(side)) for side in (inner, outer))
-        fine = look_up(log_ratio(front, back, FLOOR), ferns.cells(colours)).reshape(mask.shape)
-        coarse = resized(self._gain, self.mask.shape)[box]
-        gain = (fine + coarse.clip(-4, 4)) / 2
-        free = rim(mask, 2 / zoom) | ((gain > 0) != mask)
-        cut = binary_cut(gain, edge_costs(picture, self._cost), free=free, fixed=mask)
-        self.mask = np.zeros_like(self.mask)
-        self.mask[box] = touched_parts(cut, mask)
+        coarse = resized(self._gain.clip(-3, 3), mask.shape)
+        gain = (coarse + _colour_ratio(self._picture, mask, surroundings, self._rng)) / 2
+        # Parts too thin for the working size may reach far from the outline.
+        free = rim(mask, 2 / zoom) | (touched_parts(mask | (gain > 0), mask) & (mask != (gain > 0)))
+        left, top, width, height = cv2.boundingRect(grown(free | mask, 1).view(np.uint8))
+        box = np.s_[top : top + height, left : left + width]
+        costs = edge_costs(self._picture[box], self._cost)
+        self.mask = np.zeros_like(mask)
+        self.mask[box] = binary_cut(gain[box], costs, free=free[box], fixed=mask[box])
+        self.mask = touched_parts(self.mask, mask)
         self._inside = resized(self.mask.astype(np.float32), self._inside.shape) > 0.5
         return True
 
@@ -138,3 +133,14 @@ class CutContour:
         """The share of the model that ``mask`` has far too little of."""
         lack = self._model - 4 * self._ferns.histogram(self._sample(mask))
         return float(lack.clip(0).sum() / FERNS)
+
+
+def _colour_ratio(
+    picture: np.ndarray, inside: np.ndarray, outside: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """ln(p_f / p_b) of each pixel's own colour."""
+    colours = np.reshape(colour_planes(picture), (-1, inside.size))
+    inner, outer = (colours[:, spread_sample(side, SAMPLES)] for side in (inside, outside))
+    ferns = Ferns.between(inner, outer, np.ones(len(colours)), (6, 10), rng)
+    front, back = (ferns.histogram(ferns.cells(side)) for side in (inner, outer))
+    return look_up(log_ratio(front, back, FLOOR), ferns.cells(colours)).reshape(inside.shape)

@@ -50,19 +50,28 @@ def channel_mean(picture: np.ndarray) -> np.ndarray:
 
 
 def noise_level(picture: np.ndarray) -> float:
-    """The standard deviation of pixel noise, from second differences, which edges barely move."""
-    second = np.array([1, -2, 1], np.float32)
-    stride = 1 + int(np.sqrt(picture.size / 30_000))
-    response = cv2.sepFilter2D(picture, -1, second, second)[::stride, ::stride]
+    """The deviation of the noise in brightness, from second differences: edges barely count."""
+    second, light = np.array([1, -2, 1], np.float32), channel_mean(np.atleast_3d(picture))
+    stride = 1 + int(np.sqrt(light.size / 10_000))
+    response = cv2.sepFilter2D(light, -1, second, second)[::stride, ::stride]
     return float(np.median(np.abs(response)) / (6 * 0.6745))
 
 
 def denoised(picture: np.ndarray, noise: float) -> np.ndarray:
-    """``picture`` blurred just enough to bring ``noise`` down to `NOISE_TARGET`."""
-    if noise <= NOISE_TARGET:
-        return picture
-    width = np.sqrt((noise / NOISE_TARGET) ** 2 + 1) / (2 * np.sqrt(np.pi))
-    return cv2.GaussianBlur(picture, (0, 0), min(float(width), 1.5))
+    """``picture`` with the ``noise`` in its brightness blurred down to about `NOISE_TARGET`."""
+    excess = float(noise / NOISE_TARGET)
+    if picture.shape[2] != 3 or excess < 0.5:
+        return _blurred(picture, excess)
+    # Hue carries less of the outline than brightness does, so it can take a wider blur.
+    light = cv2.merge([channel_mean(picture)] * 3)
+    return _blurred(light, excess) + cv2.GaussianBlur(
+        picture - light, (0, 0), min(0.5 + excess, 2.5)
+    )
+
+
+def _blurred(picture: np.ndarray, excess: float) -> np.ndarray:
+    width = min(np.hypot(excess, 1) / (2 * np.sqrt(np.pi)), 1.5)
+    return cv2.GaussianBlur(picture, (0, 0), width) if excess > 1 else picture
 
 
 def colour_planes(picture: np.ndarray) -> list[np.ndarray]:

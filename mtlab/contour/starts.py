@@ -159,7 +159,7 @@ def mask_from_motion(frames: Iterable[ArrayLike], n_objects: int = 1) -> np.ndar
 def _movers(picture: np.ndarray, background: np.ndarray) -> Iterator[np.ndarray]:
     """The regions that ``picture`` has and ``background`` lacks, largest first."""
     change = mismatch(picture, background)
-    threshold = max(2 * noise_level(picture), 0.05)
+    threshold = max(3 * noise_level(picture), 0.05)
     if np.mean(resized((change > threshold).astype(np.float32), (8, 8)) > 0.05) > 0.5:
         raise InputError("most of the picture changes, so the camera is not still: give a mask")
     # An outline lies where the change is a fair part of the change nearby, not at its faint rim.
