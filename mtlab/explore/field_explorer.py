@@ -155,21 +155,17 @@ class FieldExplorer(Explorer):
             self._work()
         sample: Any = self._sample
         key, inside = (model, self._sweeps), self._motion[self._region]
-        self.pictures["sample"].show(key, lambda: self._coloured(sample))
-        self.pictures["clip"].show(
-            self._strokes,
-            lambda: raster.outlined(
-                self._coloured(self._motion), np.where(self._region, 1, -1), [raster.GREEN], 0, 4
-            ),
-        )
+        self.pictures["sample"].show(key, lambda: raster.speeds(sample, self._limit))
+        self.pictures["clip"].show(self._strokes, self._clip)
         self.pictures["histogram"].show((key, self._strokes), lambda: self._chart(sample, inside))
         zeros = f"exactly 0: {np.mean(sample == 0):.0%} of the sample"
         zeros += f", {np.mean(inside == 0):.0%} of the region" if inside.size else ""
         coupling = np.abs(model.h).sum() / model.b
         return f"Σ|h| is {coupling:.0%} of b · {zeros} · {self._sweeps} sweeps"
 
-    def _coloured(self, speeds: np.ndarray) -> np.ndarray:
-        return raster.resized(motion_picture(speeds, self._limit), exact=True)
+    def _clip(self) -> np.ndarray:
+        picture = raster.resized(motion_picture(self._motion, self._limit), exact=True)
+        return raster.outlined(picture, np.where(self._region, 1, -1), [raster.GREEN], 0, 4)
 
     def _chart(self, sample: np.ndarray, inside: np.ndarray) -> np.ndarray:
         chart = MotionHistogram(sample, self._limit, self._motion.shape)

@@ -1,5 +1,6 @@
 """The explorer of motion maps."""
 
+from functools import lru_cache, partial
 from typing import Unpack
 
 import numpy as np
@@ -10,7 +11,7 @@ from mtlab.explore.chart import MotionHistogram
 from mtlab.explore.controls import Player, Slider
 from mtlab.explore.source import Given, Loading, Source, call
 from mtlab.explore.views import Picture
-from mtlab.plot import motion_limit, motion_picture
+from mtlab.plot import motion_limit
 from mtlab.texture import motion_maps, motion_settings
 
 _MEASURED_BY = ("window", "noise_floor", "dead_zone")
@@ -69,8 +70,8 @@ class MotionExplorer(Explorer):
             settings,
             [list(settings.values())],
         )
-        self._maps = self._cached(lambda **given: motion_maps(frames, **given), size=2)
-        self._derived = self._cached(lambda **given: motion_settings(frames, **given))
+        self._maps = lru_cache(2)(partial(motion_maps, frames))
+        self._derived = lru_cache(2)(partial(motion_settings, frames))
         self.set(window=window, noise_floor=noise_floor, dead_zone=dead_zone)
 
     def _result(self) -> np.ndarray:
@@ -83,9 +84,7 @@ class MotionExplorer(Explorer):
     def _draw(self) -> str:
         index, key = self.controls["frame"].value, tuple(self.settings.values())
         speeds, source = self._result()[index], self._source
-        self.pictures["map"].show(
-            key, lambda: raster.resized(motion_picture(speeds, self._limit), exact=True)
-        )
+        self.pictures["map"].show(key, lambda: raster.speeds(speeds, self._limit))
         self.pictures["frame"].show(index, lambda: source.shown(source.scene.frames[index]))
         self.pictures["histogram"].show(key, lambda: self._histogram(speeds))
         derived = self._derived(**self._values(*_MEASURED_BY))

@@ -10,7 +10,6 @@ from mtlab.explore.chart import Chart
 from mtlab.explore.controls import Slider
 from mtlab.explore.source import call
 from mtlab.explore.views import Picture
-from mtlab.plot import motion_picture
 from mtlab.texture import MixedStateModel
 
 _SHAPE = (3, 4)
@@ -81,7 +80,7 @@ class PartitionExplorer(Explorer):
 
     def _sample(self) -> np.ndarray:
         sample = _model(**self.settings).sample((48, 64), sweeps=60)
-        return raster.resized(motion_picture(sample, 1.5), exact=True)
+        return raster.speeds(sample, 1.5)
 
     def _chart(self, now: dict[str, float]) -> np.ndarray:
         coupling = self.controls["coupling"]

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from mtlab.plot import LABEL_COLOURS, overlay
+from mtlab.plot import LABEL_COLOURS, motion_picture, overlay
 
 Colour = tuple[int, int, int]
 
@@ -76,6 +76,12 @@ def painted(labels: np.ndarray, side: int = SIDE) -> np.ndarray:
     )
 
 
+def speeds(motion: np.ndarray, limit: float) -> np.ndarray:
+    """A motion map, never enlarged: the browser does that sooner than it takes in more bytes."""
+    side = min(SIDE, max(motion.shape))
+    return motion_picture(resized(motion, side, exact=True), limit)
+
+
 def heat(values: np.ndarray, low: float, high: float, side: int = SMALL_SIDE) -> np.ndarray:
     """A map from dark blue at ``low`` to yellow at ``high``, in the cividis colours."""
     shades = np.clip((values - low) * (255 / (high - low or 1)), 0, 255).astype(np.uint8)
@@ -122,7 +128,7 @@ def side_by_side(panels: Sequence[tuple[str, np.ndarray]]) -> np.ndarray:
     """Titled pictures in a row, or in rows of three."""
     cells = []
     for title, pixels in panels:
-        picture = resized(pixels, 400)
+        picture = resized(pixels, 400, exact=max(pixels.shape) < 400)
         margins = [(0, 6), (0, 410 - picture.shape[1]), (0, 0)]
         cells.append(headed(np.pad(picture, margins, constant_values=255), title))
     columns, height = min(len(cells), 3), max(len(cell) for cell in cells)

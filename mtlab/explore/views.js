@@ -1,6 +1,7 @@
 // The browser's side of views.py and controls.py.
 
 const BRUSH = 0.03; // the brush's width as a share of the longer side, as in marks.py
+const SMALL_SIDE = 320; // as in raster.py
 
 function add(parent, tag, className = "", text = "") {
   const child = Object.assign(document.createElement(tag), { className, textContent: text });
@@ -35,6 +36,8 @@ function picture({ model, el }) {
         for (const each of [canvas, sketch]) {
           Object.assign(each, { width: bitmap.width, height: bitmap.height });
         }
+        const magnified = Math.max(bitmap.width, bitmap.height) < SMALL_SIDE;
+        canvas.style.imageRendering = magnified ? "pixelated" : "";
         frame.style.setProperty("--aspect", bitmap.width / bitmap.height);
       }
       canvas.getContext("2d").drawImage(bitmap, 0, 0);

@@ -54,7 +54,9 @@ class Picture(View):
         """Show what ``render`` gives, unless ``key``, which is all it depends on, is unchanged."""
         if key != self._key:
             self.pixels = render()
-            self.image, self._key = raster.encode(self.pixels, ".jpg"), key
+            magnified = max(self.pixels.shape) < raster.SMALL_SIDE  # JPEG's errors would show
+            self.image = raster.encode(self.pixels, ".png" if magnified else ".jpg")
+            self._key = key
 
     def on_stroke(self, handler: Callable[[Stroke], None]) -> None:
         """Call ``handler`` with each finished stroke."""
