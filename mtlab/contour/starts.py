@@ -61,7 +61,7 @@ def mask_from_box(image: ArrayLike, box: Sequence[float]) -> np.ndarray:
     inside[top:bottom, left:right] = True
     if not inside.any():
         raise InputError(f"the box {box} lies outside the {size_text(pixels.shape)} picture")
-    if inside.all():
+    if inside.all() and min(inside.shape) > 2:
         inside &= ~_border(inside.shape)
     clipped = np.array([left, top, right - left, bottom - top])
     margin = 0.2 * np.sqrt(clipped[2:].prod()) + 5

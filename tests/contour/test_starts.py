@@ -15,6 +15,7 @@ def test_a_box_gives_the_object_in_it(studio, box):
 
 def test_a_box_around_nothing_distinct_is_kept():
     assert mask_from_box(np.zeros((30, 40)), (5, 6, 10, 12)).sum() == 120
+    assert mask_from_box(np.zeros((9, 2)), (0, 0, 2, 9)).all()
 
 
 def test_scribbles_give_each_marked_object(studio):
