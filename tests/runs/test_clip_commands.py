@@ -103,9 +103,11 @@ def test_track_starts_without_a_mask(command, objects, start):
     strokes = np.zeros((63, 95), int)
     strokes[30:33, 5:90], strokes[15:19, 14:26], strokes[44:48, 70:80] = 1, 2, 3
     write_mask("strokes.png", strokes)
-    assert command(f"track objects.mkv -o out {start}")[0] == 0
+    # A start from motion needs the objects clear of their first places in most frames.
+    np.save("resting.npy", objects[0][np.minimum(range(16), 7)])
+    assert command(f"track resting.npy -o out {start}")[0] == 0
     last = read_mask("out/masks/00007.png")
-    assert min(iou(last == k, objects[1][7] == k) for k in (1, 2)) > 0.6
+    assert min(iou(last == k, objects[1][7] == k) for k in (1, 2)) > 0.8
     assert command("repeat out")[0] == 0
 
 
