@@ -16,7 +16,8 @@ _GAMMA = 1.0
 class DefaultStages:
     """Each cut is anchored to the start, which has seen seams and gradual change that it cannot."""
 
-    max_rounds = 2
+    max_rounds = 3
+    settled = 0.05  # after a smaller change, fitting again gains nothing
 
     def __init__(
         self,

@@ -106,7 +106,11 @@ class Footage:
         self, region: np.ndarray, most: int, tolerance: float, *, temporal: bool = True
     ) -> MixedStateModel:
         """The field of at most ``most`` sites of a (B or 1, H, W) ``region``."""
-        sites = thinned(np.flatnonzero(np.broadcast_to(region, self.x.shape)), most)
-        around = self.around.reshape(2, 6, -1)[..., sites]
+        sites = np.flatnonzero(region)
+        if region.size < self.x.size:  # the same pixels in every burst
+            picks = thinned(np.arange(len(self.x) * len(sites)), most)
+            sites = picks // len(sites) * region.size + sites[picks % len(sites)]
+        sites = thinned(sites, most)
+        around = self.around.reshape(2, 6, -1).take(sites, -1)
         around[:, -1] *= temporal
         return MixedStateModel.from_parameters(fit_sites(self.x.ravel()[sites], around, tolerance))

@@ -18,6 +18,7 @@ class PaperStages:
     """The first pair of frames is all that this method sees."""
 
     max_rounds = 8
+    settled = 0.005
 
     def __init__(
         self,

@@ -19,7 +19,6 @@ from mtlab.texture.scribbles import check_n_classes, read_marks
 from mtlab.texture.stages import Stages, Terms
 
 METHODS = ("default", "paper")
-_SETTLED = 0.005  # the share of pixels that may still change in the last round
 
 
 @dataclass(frozen=True)
@@ -180,7 +179,7 @@ def _fit_and_cut(
         cut = _cut_keeping_classes(stages, terms, labels, marks)
         rounds.append(cut)
         energies.append(labelling_cost(terms.costs, terms.weights, cut))
-        if np.mean(cut != labels) < _SETTLED:
+        if np.mean(cut != labels) < stages.settled:
             return terms, rounds, energies, "settled" if cut.any() else "one class"
         labels = cut
     return terms, rounds, energies, "round limit"

@@ -30,6 +30,7 @@ class Stages(Protocol):
     """A method of segmentation, set up for some footage."""
 
     max_rounds: int
+    settled: float  # the share of pixels that may still change in the last round
     start: np.ndarray
 
     def terms(self, labels: np.ndarray) -> Terms:
