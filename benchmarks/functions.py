@@ -59,7 +59,10 @@ def features(frames: np.ndarray, region: np.ndarray) -> dict[str, tuple[Work, st
         "`sample`, 20 sweeps": (partial(FIELD.sample, shape, sweeps=20), "", None),
         "`log_partition`": (partial(FIELD.log_partition, shape), "", None),
         "`segment_textures`": (partial(mtlab.segment_textures, frames), *kmeans),
-        "the same, paper": (partial(mtlab.segment_textures, frames, method="paper"), *kmeans),
+        "`segment_textures`, paper": (
+            partial(mtlab.segment_textures, frames, method="paper"),
+            *kmeans,
+        ),
         "`track_textures`": (partial(mtlab.track_textures, frames), "", None),
         "`TextureModel.fit`": (partial(mtlab.TextureModel.fit, frames), "", None),
         "`match_region`, with the fit": (
@@ -67,7 +70,7 @@ def features(frames: np.ndarray, region: np.ndarray) -> dict[str, tuple[Work, st
             "GrabCut",
             partial(contour_peers.grabcut, image, region, start),
         ),
-        "the same, paper's": (
+        "`match_region`, paper": (
             partial(match, "paper"),
             "`chan_vese`",
             partial(contour_peers.chan_vese, image, region, start),
