@@ -83,18 +83,15 @@ class Chart:
         )
 
 
-def energy_chart(energies: ArrayLike, at: int, shape: tuple[int, ...], first: int) -> np.ndarray:
+def energy_chart(energies: ArrayLike, at: int, shape: tuple[int, ...]) -> np.ndarray:
     """A small panel of the energy by round, with a dot at round ``at``."""
     values = np.asarray(energies, float)
-    rounds, low = np.arange(len(values)) + first, float(values.min())
+    rounds, low = np.arange(len(values)), float(values.min())
     ends = (low, max(float(values.max()), low + 0.02 * abs(low)))  # a flat energy must look flat
     ticks = {end: _short(end) for end in ends}
-    chart = Chart(
-        (first, rounds[-1]), ends, "round", shape=shape, text=40, y_ticks=ticks, whole_x=True
-    )
+    chart = Chart((0, rounds[-1]), ends, "round", shape=shape, text=40, y_ticks=ticks, whole_x=True)
     chart.line(rounds, values, BLUE)
-    if at >= first:
-        chart.dots(at, values[at - first], INK)
+    chart.dots(at, values[at], INK)
     return chart.pixels
 
 

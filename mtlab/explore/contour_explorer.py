@@ -163,9 +163,7 @@ class ContourExplorer(Explorer):
         main.show((key, turn, main.ink), lambda: self._main_picture(mask))
         for name in _DENSITIES:
             self.pictures[name].show(key, partial(raster.density, found.log_densities, name))
-        self.pictures["energy"].show(
-            (key, turn), lambda: energy_chart(found.energies, turn, shape, 0)
-        )
+        self.pictures["energy"].show((key, turn), lambda: energy_chart(found.energies, turn, shape))
         area = f"{np.count_nonzero(mask):,} pixels inside"
         stopped = f"{found.stopped} after {len(found.history) - 1} rounds"
         return " · ".join([*self._source.scores(mask), area, stopped])

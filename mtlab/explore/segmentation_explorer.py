@@ -201,9 +201,9 @@ class SegmentationExplorer(Explorer):
         )
         self.pictures["evidence"].show(key, lambda: raster.painted(found.evidence.argmax(0), small))
         self.pictures["confidence"].show(key, lambda: raster.heat(found.confidence, 0, 1))
-        at = min(turn, len(found.energies)) if stage == "cut" else 0
+        at = min(turn, len(found.rounds)) if stage == "cut" else 0
         self.pictures["energy"].show(
-            (key, at), lambda: energy_chart(list(found.energies) or [0], at, source.shape, 1)
+            (key, at), lambda: energy_chart(list(found.energies), at, source.shape)
         )
         shares = np.bincount(labels[labels >= 0], minlength=found.n_classes) / labels.size
         areas = "Classes cover " + ", ".join(f"{share:.0%}" for share in shares)

@@ -75,7 +75,7 @@ def diagnostics(result: "Segmentation") -> Sheet:
     histogram.set(
         title="moving pixels (line: model)", xlabel="asinh(motion / median speed)", ylabel="density"
     )
-    rounds = np.arange(1, len(result.energies) + 1)
+    rounds = np.arange(len(result.energies))
     costs = np.divide(result.energies, labels.size)
     energy.plot(rounds, costs, "o-", color=GREY)
     energy.set_ylim(costs.min() - 0.01, costs.max() + 0.01)  # a trifling change must look flat

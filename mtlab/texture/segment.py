@@ -43,7 +43,8 @@ class Segmentation:
     rounds : tuple of (H, W) int16
         The labels after each cut.
     energies : tuple of float
-        The cost that each cut minimised. It can rise when the models are fitted again.
+        The cost that the cuts minimise, at the start and after each. It can rise
+        when the models are fitted again.
     stopped : {"settled", "round limit", "one class"}
     frame : (H, W) float32
         The first frame, in grey.
@@ -173,12 +174,15 @@ def segment_textures(
 def _fit_and_cut(
     stages: Stages, marks: np.ndarray
 ) -> tuple[Terms, list[np.ndarray], list[float], str]:
-    labels, rounds, energies = stages.start, [], []
+    labels = stages.start
+    rounds: list[np.ndarray] = []
+    energies: list[float] = []
     for _ in range(stages.max_rounds):
         terms = stages.terms(labels)
         cut = _cut_keeping_classes(stages, terms, labels, marks)
+        scored = [cut] if rounds else [labels, cut]
+        energies += [labelling_cost(terms.costs, terms.weights, each) for each in scored]
         rounds.append(cut)
-        energies.append(labelling_cost(terms.costs, terms.weights, cut))
         if np.mean(cut != labels) < stages.settled:
             return terms, rounds, energies, "settled" if cut.any() else "one class"
         labels = cut

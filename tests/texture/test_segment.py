@@ -55,6 +55,7 @@ def test_two_textures_with_the_calmer_first(compose, disc, method, least):
     result = segment_textures(compose(2 * disc), method=method)
     assert ari(result.labels, disc) > least
     assert (result.labels[34, 56], result.labels[5, 5]) == (1, 0)
+    assert result.energies[1] < result.energies[0]
     assert result.zero_shares[0] > result.zero_shares[1]
 
 
