@@ -20,7 +20,7 @@ _LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), f"{_PACKAGE
 
 
 def fingerprint(value: Any) -> str:
-    """A hash of a value that is the same in every session.
+    """A hash of a value that is the same in every process.
 
     A user's function counts with its code, its defaults and the variables and functions that it
     names, but not with its comments or line numbers. A library's function counts by its name.
