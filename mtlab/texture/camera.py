@@ -69,13 +69,10 @@ class Camera:
             latest.append(shot)
             if len(latest) == length:
                 yield tuple(latest)
-        if len(latest) < length:
-            yield (
-                latest[0],
-                latest[1]
-                if len(latest) > 1
-                else Shot(latest[0].grey, self.settings.frame_gap, 0, shown=0),
-            )
+        if len(latest) == 1:
+            yield latest[0], Shot(latest[0].grey, self.settings.frame_gap, 0, shown=0)
+        elif len(latest) < length:
+            yield tuple(latest)
 
     def footage(self, bursts: Sequence[Burst], units: Units | None = None) -> Footage:
         """Measure ``bursts``. Pairs of frames that they share are measured once."""

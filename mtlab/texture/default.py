@@ -31,7 +31,7 @@ class DefaultStages:
         self.start = without_gaps(merged_start(footage, n_classes, marks, side).labels, marks)
         self._footage, self._band = footage, side
         self._pooling = np.full((1, len(footage.greys)), 1 / len(footage.greys))
-        seams = footage.seams.mean(0)
+        seams = footage.mean_seams
         self._pure, self._weights = purity(seams), _GAMMA * smoothness * boundary_weights(seams)
         # A start that runs along seams is right, whatever the class models make of it.
         self._grip = float(np.interp(along_boundaries(seams, self.start), [0.5, 0.8], [1, 4]))

@@ -59,7 +59,7 @@ class Footage:
         if self.given_units:
             return self.given_units
         speeds = np.abs(self.motion[:: max(1, len(self.motion) // 3), -1][:, self.trusted])
-        power = cv2.blur(self.power.mean(0), (7, 7))[self.trusted]
+        power = cv2.blur(self.mean_power, (7, 7))[self.trusted]
         lively = float(max(np.quantile(power, 0.95), power.max() / 100))
         speed = float(np.median(speeds[speeds > 0])) if speeds.any() else 1.0
         return Units(speed, _STILL_POWER * lively or 1.0)
@@ -88,6 +88,11 @@ class Footage:
         return np.array([cv2.sepFilter2D(square, -1, third, third) for square in squares])
 
     @cached_property
+    def mean_power(self) -> np.ndarray:
+        """``power`` over all bursts, (H, W)."""
+        return self.power.mean(0)
+
+    @cached_property
     def patches(self) -> Patches:
         """The space-time patches of ``changes``."""
         return Patches(self.changes, self.trusted)
@@ -100,7 +105,12 @@ class Footage:
             if len(self.greys) < 3
             else self.greys.mean(0)
         )
-        return seam_strengths(self.greys, still, self.power.mean(0), self.trusted)
+        return seam_strengths(self.greys, still, self.mean_power, self.trusted)
+
+    @cached_property
+    def mean_seams(self) -> np.ndarray:
+        """``seams`` over all bursts, (2, H, W)."""
+        return self.seams.mean(0)
 
     def fit_field(
         self, region: np.ndarray, most: int, tolerance: float, *, temporal: bool = True

@@ -49,7 +49,7 @@ def cell_side(shape: tuple[int, ...], n_classes: int = 2) -> int:
 
 def merged_start(footage: Footage, n_classes: int | None, marks: np.ndarray, side: int) -> Start:
     """Label ``footage`` with ``n_classes``, or as many as it shows, agreeing with ``marks`` ≥ 0."""
-    seams = footage.seams.mean(0)
+    seams = footage.mean_seams
     cells = grow_cells(seams, side, footage.trusted, marks)
     tags = np.full(cells.max() + 1, -1)
     tags[cells[marks >= 0]] = marks[marks >= 0]
@@ -70,7 +70,7 @@ def _describe(
     of_field, shapes = in_threads(
         lambda describe: describe(footage, cells, weights), (_field_features, _log_shapes)
     )
-    power = _cell_means([footage.power.mean(0)], cells, weights) / footage.units.power
+    power = _cell_means([footage.mean_power], cells, weights) / footage.units.power
     lively = power**2 / (1 + power**2)
     # What little changes in a still cell is the codec's doing, so its shape counts less.
     features = (of_field, shapes * (0.7 + 0.3 * lively), np.log1p(power), lively)

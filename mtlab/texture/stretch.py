@@ -30,7 +30,7 @@ class Stretch:
         self.offsets = drift_offsets(footage.seams)
         drifting = shifted(footage.seams, -self.offsets).mean(0)
         drifting = shifted(np.broadcast_to(drifting, footage.seams.shape), self.offsets)
-        steady = np.maximum(footage.seams.mean(0), drifting)
+        steady = np.maximum(footage.mean_seams, drifting)
         self._seams = (1 - _STEADY) * footage.seams + _STEADY * steady
         self._pure = np.array([purity(seams) for seams in self._seams])
         self._evidence = np.zeros(0)
