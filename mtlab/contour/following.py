@@ -1,6 +1,5 @@
 """The default tracker: predict from motion, weigh the evidence, cut, and learn."""
 
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -20,6 +19,7 @@ from mtlab.contour.sighting import NOTHING, Sighting
 from mtlab.contour.snapping import snapped
 from mtlab.contour.strays import StrayFilter
 from mtlab.contour.window import Lens, Window, box_centre
+from mtlab.numerics.compiled import together
 
 WINDOW_PIXELS = 40_000
 MARGIN = 0.6  # of the object's side, around its box
@@ -122,10 +122,10 @@ class Follower:
             memory = memory.seen_from(wanted, self._lens.picture(last.frame, wanted))
         window = memory.window.centred(memory.box_moved(shift), frame.shape)
         picture = self._lens.picture(frame, window)
-        with ThreadPoolExecutor(1) as beside:
-            described = beside.submit(self._describe, picture)
-            prediction = Prediction.make(memory, window, picture, shift, gap, self._rng)
-            colours, cells, dissimilarity, costs = described.result()
+        prediction, (colours, cells, dissimilarity, costs) = together(
+            lambda: Prediction.make(memory, window, picture, shift, gap, self._rng),
+            lambda: self._describe(picture),
+        )
         similarity = looks.similarity(cells, prediction.inside).reshape(window.shape)
         gain = total_gain(prediction, dissimilarity, similarity, colours, self._rng)
         mask = best_region(gain, costs, decisive=1 + 2 * self._smoothness)

@@ -57,8 +57,7 @@ class Group:
             self._confidences = dict.fromkeys(self._followers, 0.0)
             return
         numbers = [number for number in self._followers if number not in self.given]
-        spread = in_threads if len(numbers) > 1 else map
-        found = spread(lambda number: self._followers[number].find(frame, gap), numbers)
+        found = in_threads(lambda number: self._followers[number].find(frame, gap), numbers)
         sightings = dict(zip(numbers, found, strict=True))
         self._share_out(sightings)
         for number, sighting in sightings.items():

@@ -24,7 +24,8 @@ def neighbour_views(field: np.ndarray, sign: int = 1) -> list[np.ndarray]:
     Takes (..., H, W) and gives four views of that shape.
     """
     height, width = field.shape[-2:]
-    padded = np.pad(field, [(0, 0)] * (field.ndim - 2) + [(1, 1), (1, 1)])
+    padded = np.zeros((*field.shape[:-2], height + 2, width + 2), field.dtype)
+    padded[..., 1:-1, 1:-1] = field
     corners = [(1 + sign * down, 1 + sign * right) for down, right in STEPS]
     return [padded[..., y : y + height, x : x + width] for y, x in corners]
 

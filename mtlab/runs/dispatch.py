@@ -1,12 +1,13 @@
 """Spreading a sweep's runs over local processes or a Dask cluster."""
 
 import functools
-import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from typing import Any
 from uuid import uuid4
+
+import cv2
 
 from mtlab.numerics.checks import InputError
 from mtlab.runs.worker import Report, Workers
@@ -24,7 +25,7 @@ def run_locally(tasks: Tasks, count: int | None, timeout: float | None, done: On
         if report.status == "done" or not stopped:
             done(key, report)
 
-    with ThreadPoolExecutor(count or _cores()) as pool:
+    with ThreadPoolExecutor(count or cv2.getNumberOfCPUs()) as pool:
         try:
             for future in as_completed([pool.submit(run, key) for key in tasks]):
                 future.result()
@@ -62,11 +63,6 @@ def run_on_cluster(tasks: Tasks, client: Any, timeout: float | None, done: OnRep
             except distributed.client.FutureCancelledError as error:
                 raise ConnectionError("the cluster went away; run again to resume") from error
             done(keys[future], report)
-
-
-def _cores() -> int | None:
-    """A batch system gives a job only some of the machine's cores."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 
 
 def _run_on_worker(task: bytes, timeout: float | None, sweep: str) -> Report:

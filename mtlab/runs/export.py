@@ -1,7 +1,6 @@
 """The work of ``mtlab export``: the notebooks, run and written as static HTML."""
 
 import html
-import os
 import posixpath
 import re
 import tempfile
@@ -10,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
 from pathlib import Path
 from typing import Any
+
+import cv2
 
 from mtlab.io.files import drafts_in
 from mtlab.numerics.checks import check_choice
@@ -77,7 +78,7 @@ def write_pages(
         tempfile.TemporaryDirectory(prefix="mtlab-") as scratch,
         tempfile.TemporaryDirectory(prefix="mtlab-") as workplace,
         chdir(workplace),
-        ThreadPoolExecutor(os.cpu_count()) as pool,
+        ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool,
     ):
         try:
             runs = {name: pool.submit(run, name, Path(scratch)) for name in notebooks}

@@ -1,6 +1,5 @@
 """The work of ``mtlab figures``."""
 
-import os
 import re
 import time
 from collections.abc import Generator, Mapping, Sequence
@@ -8,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import cv2
 
 from mtlab import scenes
 from mtlab.io import read_image
@@ -84,7 +85,7 @@ def make_figures(
             error = f"the notebook did not write {name}.png"
         return Finished(name, time.perf_counter() - began, error)
 
-    with drafts_in(folder.absolute()) as drafts, ThreadPoolExecutor(os.cpu_count()) as pool:
+    with drafts_in(folder.absolute()) as drafts, ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
         try:
             for future in as_completed([pool.submit(run, name, drafts / name) for name in plan]):
                 name = (finished := future.result()).name

@@ -1,19 +1,21 @@
 """Motion maps: the scalar normal flow of eq. 1-2."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import length_hint
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, check_real, check_whole
+from mtlab.numerics.compiled import in_threads
+from mtlab.texture.normal_flow import normal_flow
 from mtlab.texture.shots import Shot, distinct_shots, peek, picture_area
 
 CALIBRATION_SHOTS = 5
 _SECOND_DIFFERENCE = np.array([1, -2, 1], np.float32)
-_BAND_PIXELS = 2**16  # large pictures are measured in bands that fit the processor's cache
 _JITTER = 0.1  # containers round timestamps, so gaps this close to the usual one are the usual one
 
 
@@ -43,16 +45,24 @@ class MotionSettings:
         steps = shot.gap / self.frame_gap
         return 1.0 if abs(steps - 1) < _JITTER else steps
 
-    def measure(self, before: np.ndarray, after: np.ndarray, steps: float = 1.0) -> np.ndarray:
+    def measure(
+        self,
+        before: np.ndarray,
+        after: np.ndarray,
+        steps: float = 1.0,
+        *,
+        out: np.ndarray | None = None,
+    ) -> np.ndarray:
         """The motion map between two grey float32 pictures that lie ``steps`` frames apart."""
-        motion = np.empty(before.shape, np.float32)
-        halo, rows = self.window // 2 + 1, max(_BAND_PIXELS // before.shape[1], 4 * self.window)
-        for first in range(0, len(motion), rows):
-            band = slice(max(first - halo, 0), first + rows + halo)
-            flow = _normal_flow(before[band], after[band], self.window, self.noise_floor)
-            speed = flow[first - band.start :][:rows] / np.float32(steps)
-            motion[first : first + rows] = speed * (np.abs(speed) > self.dead_zone) + 0  # no −0
-        return motion
+        return normal_flow(
+            before,
+            after,
+            self.window,
+            self.noise_floor,
+            steps=steps,
+            dead_zone=self.dead_zone,
+            out=out,
+        )
 
 
 def motion_maps(
@@ -92,15 +102,24 @@ def motion_maps(
     """
     first, shots = peek(distinct_shots(frames), CALIBRATION_SHOTS)
     settings = calibrate(first, window, noise_floor, dead_zone)
+    room = max(length_hint(frames) - 1, 1)
+    maps, filled = np.zeros((room, *first[0].grey.shape), np.float32), 0
 
-    def maps() -> Iterator[np.ndarray]:
-        latest, last = np.zeros_like(first[0].grey), first[0]
-        for before, last in pairwise(shots):
-            latest = settings.measure(before.grey, last.grey, settings.steps(last))
-            yield from [latest] * before.shown
-        yield from [latest] * (last.shown - 1)
+    def take(count: int) -> np.ndarray:
+        nonlocal filled
+        filled += count
+        if filled > len(maps):
+            maps.resize((filled + filled // 4, *maps.shape[1:]), refcheck=False)
+        return maps[filled - count : filled]
 
-    return np.fromiter(maps(), (np.float32, first[0].grey.shape))
+    last = first[0]
+    for before, last in pairwise(shots):
+        latest = take(before.shown)
+        latest[1:] = settings.measure(before.grey, last.grey, settings.steps(last), out=latest[0])
+    repeats = take(last.shown - 1)
+    repeats[:] = maps[filled - len(repeats) - 1]
+    maps.resize((filled, *maps.shape[1:]), refcheck=False)
+    return maps
 
 
 def motion_settings(
@@ -139,51 +158,42 @@ def calibrate(
         area = picture_area(greys)
         greys = [grey[area] for grey in greys]
         used = np.ones(greys[0].shape, bool)
-    gx, gy = _gradients(greys[-1])  # the first may be a black leader
-    gradient = float(np.sqrt((gx * gx + gy * gy)[used].mean(dtype=float))) or 1.0
+    counted = used.view(np.uint8)
+    gradient = _usual_gradient(greys[-1], counted) or 1.0  # the first may be a black leader
     # Fine, fast texture looks like noise, so noise is never taken to hide the usual gradient.
     noise = min(_noise(greys), gradient / 4)
     if noise_floor is None:
         noise_floor = max(1.5 * noise, gradient / 8)
     noise_floor = check_real(noise_floor, "noise_floor", 0)
     if dead_zone is None:
-        flow = _normal_flow(greys[-2:][0], greys[-1], window, noise_floor)
+        flow = normal_flow(greys[-2:][0], greys[-1], window, noise_floor)
         from_noise = 1.2 * noise / window / max(noise_floor, 1.5 * noise, gradient / 8)
-        dead_zone = max(from_noise, 0.2 * float(np.abs(flow[used]).mean()))
+        dead_zone = max(from_noise, 0.2 * cv2.mean(np.abs(flow), counted)[0])
     gap = float(np.median([shot.gap for shot in shots[1:]] or [1.0]))
     return MotionSettings(int(window), noise_floor, check_real(dead_zone, "dead_zone", 0), gap)
 
 
-def _gradients(grey: np.ndarray) -> list[np.ndarray]:
-    return [
+def _usual_gradient(grey: np.ndarray, counted: np.ndarray) -> float:
+    """The root mean square of the gradient's length."""
+    parts = (
         cv2.Sobel(grey, -1, dx, 1 - dx, ksize=1, scale=0.5, borderType=cv2.BORDER_REPLICATE)
         for dx in (1, 0)
-    ]
-
-
-def _normal_flow(before: np.ndarray, after: np.ndarray, window: int, floor: float) -> np.ndarray:
-    gx, gy = _gradients(cv2.addWeighted(before, 0.5, after, 0.5, 0))
-    change, power = before - after, gx * gx + gy * gy
-    box = np.full(window, 1 / window, np.float32)
-    flow_x, flow_y, weight = (
-        cv2.sepFilter2D(term, -1, box, box) for term in (change * gx, change * gy, power)
     )
-    # Eq. 2 needs a direction. A gradient of rounding errors has none.
-    directed = power > np.float32(1e-6 * floor**2)
-    scale = np.maximum(weight, np.float32(floor**2)) * np.sqrt(power)
-    along = flow_x * gx + flow_y * gy
-    return np.divide(along, scale, out=np.zeros_like(along), where=directed & (scale > 0))
+    total = sum(cv2.norm(part, cv2.NORM_L2SQR, counted) for part in parts)
+    return float(np.sqrt(total / np.count_nonzero(counted)))
 
 
 def _noise(greys: Sequence[np.ndarray]) -> float:
     """The noise's standard deviation, from the fine flicker of the calmer blocks that have any."""
     height, width = greys[0].shape
     blocks = (max(width // 8, 1), max(height // 8, 1))
-    powers = [np.zeros(0)]
-    for before, after in pairwise(greys):
-        fine = cv2.sepFilter2D(after - before, -1, _SECOND_DIFFERENCE, _SECOND_DIFFERENCE)
-        power = cv2.resize(fine * fine, blocks, interpolation=cv2.INTER_AREA)
-        powers.append(power[power > 1e-8 * power.max()])
-    flicker = np.concatenate(powers)
+
+    def flicker_between(pair: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+        fine = pair[1] - pair[0]
+        cv2.sepFilter2D(fine, -1, _SECOND_DIFFERENCE, _SECOND_DIFFERENCE, fine)
+        power = cv2.resize(np.square(fine, out=fine), blocks, interpolation=cv2.INTER_AREA)
+        return power[power > 1e-8 * power.max()]
+
+    flicker = np.concatenate([np.zeros(0), *in_threads(flicker_between, pairwise(greys))])
     gain = 2 * float(_SECOND_DIFFERENCE @ _SECOND_DIFFERENCE) ** 2
     return float(np.sqrt(np.quantile(flicker, 0.1) / gain)) if flicker.size else 0.0

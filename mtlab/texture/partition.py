@@ -5,13 +5,14 @@ from itertools import islice, repeat
 import numpy as np
 
 from mtlab.numerics.checks import InputError
-from mtlab.numerics.compiled import serial_blas
+from mtlab.numerics.compiled import in_threads, serial_blas
 from mtlab.numerics.gridcut import STEPS
 from mtlab.texture import field, gibbs
 
 MAX_EXACT_SITES = 16
 _SAMPLED_SIDE = 64
 _PATH_STEPS = 600
+_BATCH = 12  # steps whose energies are found at once
 _RIM = 8  # rows or columns that feel the lattice's edge
 
 
@@ -50,19 +51,25 @@ def along_path(phi: np.ndarray, shape: tuple[int, int], rng: np.random.Generator
     pull = 2 * phi[field.D].sum() + 4 * phi[field.H].sum() / phi[field.B]
     lattices = _lattices(shape)
     rows, columns = (_stretch(part, whole) for part, whole in zip(lattices[1:], shape, strict=True))
-    estimates = []
-    for a in (phi[field.A], phi[field.A] + pull):
+
+    def walk(a: float, generator: np.random.Generator) -> float:
         origin = np.zeros(field.SIZE)
         origin[[field.A, field.B, field.C]] = a, phi[field.B], phi[field.C]
-        log_z = np.prod(shape) * np.logaddexp(0, field.moving_log_odds(a, *origin[1:3]))
+        log_z = np.prod(shape) * np.logaddexp(0, field.moving_log_odds(*origin[:3]))
         # Steps shorten towards φ, where the chain mixes slowest.
         marks = np.sin(np.linspace(0, np.pi / 2, _PATH_STEPS + 1))
         schedule = origin + np.outer((marks[1:] + marks[:-1]) / 2, phi - origin)
-        states = gibbs.chain(schedule, np.zeros(lattices), rng)
-        for length, x in zip(np.diff(marks), states, strict=True):
-            log_z += length * rows @ field.site_energies(phi - origin, x).mean(0) @ columns
-        estimates.append(float(log_z))
-    return max(estimates)
+        states = (
+            x.astype(np.float32) for x in gibbs.chain(schedule, np.zeros(lattices), generator)
+        )
+        for lengths in np.diff(marks).reshape(-1, _BATCH):
+            batch = np.array(list(islice(states, _BATCH)))
+            energies = field.site_energies((phi - origin).astype(np.float32), batch)
+            log_z += rows @ np.tensordot(lengths, energies, 1).mean(0) @ columns
+        return float(log_z)
+
+    starts = zip((phi[field.A], phi[field.A] + pull), gibbs.generators(rng, 2), strict=True)
+    return max(in_threads(lambda start: walk(*start), starts))
 
 
 def printed(phi: np.ndarray, shape: tuple[int, int], rng: np.random.Generator) -> float:

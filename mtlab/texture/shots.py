@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, checked_frames
+from mtlab.numerics.compiled import in_bands, kernel
 
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_LUMA = (np.float32(0.299), np.float32(0.587), np.float32(0.114))
 _REPEAT_CHANGE = 0.15  # a codec leaves up to about a tenth of the usual change in a repeated frame
 _REPEAT_REACH = 3  # frames on either side that show what the usual change is
 
@@ -31,12 +32,13 @@ def to_grey(frame: np.ndarray) -> np.ndarray:
     """Luma as float32. Alpha is dropped."""
     if frame.ndim == 3 and frame.shape[2] > 4:
         raise InputError(f"frames must be grey, RGB or RGBA, not of {frame.shape[2]} channels")
-    pixels = np.asarray(frame, np.float32, order="C")
-    if pixels.ndim == 2:
-        return pixels
-    if pixels.shape[2] < 3:
-        return np.ascontiguousarray(pixels[..., 0])
-    return cv2.transform(pixels, np.pad(_LUMA, (0, pixels.shape[2] - 3))[None])
+    if frame.ndim == 2 or frame.shape[2] < 3:
+        return np.array(np.atleast_3d(frame)[..., 0], np.float32, order="C")
+    kind = np.uint8 if frame.dtype == np.uint8 else np.float32
+    colours = np.require(frame[..., :3], kind, ["C", "W", "E"])
+    grey = np.empty(frame.shape[:2], np.float32)
+    in_bands(lambda rows: _fill_luma(colours[rows].ravel(), grey[rows].ravel()), grey.shape)
+    return grey
 
 
 def distinct_shots(frames: Iterable[ArrayLike]) -> Iterator[Shot]:
@@ -102,3 +104,10 @@ def _every_shot(frames: Iterable[ArrayLike]) -> Iterator[Shot]:
             gap = 1.0 if time is None or frame.time is None else frame.time - time
             yield Shot(grey, gap, cv2.norm(grey, before, cv2.NORM_L1) / grey.size)
         before, time = grey, frame.time
+
+
+@kernel
+def _fill_luma(colours: np.ndarray, grey: np.ndarray) -> None:
+    for n in range(len(grey)):
+        red, green, blue = colours[3 * n], colours[3 * n + 1], colours[3 * n + 2]
+        grey[n] = _LUMA[0] * red + _LUMA[1] * green + _LUMA[2] * blue

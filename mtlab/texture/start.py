@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtlab.numerics.compiled import in_threads
+from mtlab.numerics.compiled import together
 from mtlab.texture import field
 from mtlab.texture.cells import cell_borders, grow_cells
 from mtlab.texture.footage import Footage
@@ -67,8 +67,9 @@ def _describe(
     footage: Footage, cells: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cells' (N, F) features and (N,) stillness, from their pixels under (H, W) ``weights``."""
-    of_field, shapes = in_threads(
-        lambda describe: describe(footage, cells, weights), (_field_features, _log_shapes)
+    shapes, of_field = together(
+        lambda: _log_shapes(footage, cells, weights),
+        lambda: _field_features(footage, cells, weights),
     )
     power = _cell_means([footage.mean_power], cells, weights) / footage.units.power
     lively = power**2 / (1 + power**2)

@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+from scipy.ndimage import uniform_filter
 
 from mtlab import Clip, motion_maps
 
@@ -55,8 +56,28 @@ def test_a_repeat_that_a_codec_has_touched_is_still_a_repeat(compose, disc):
     assert np.mean(motion_maps(frames)[2] == 0) < 0.6
 
 
-def test_a_large_picture_has_the_motion_of_its_parts():
-    frames = np.random.default_rng(0).random((2, 300, 700))
-    settings = {"window": 5, "noise_floor": 0.1, "dead_zone": 0.0}
-    whole, part = motion_maps(frames, **settings), motion_maps(frames[..., :60], **settings)
-    np.testing.assert_allclose(whole[..., :50], part[..., :50], atol=1e-5)
+@pytest.mark.parametrize(
+    ("shape", "window"), [((2, 2), 3), ((5, 4), 21), ((31, 45), 1), ((31, 45), 7), ((500, 700), 5)]
+)
+def test_every_pixel_follows_the_two_equations(shape, window):
+    before, after = frames = np.random.default_rng(0).random((2, *shape), np.float32).astype(float)
+    gradient = np.array(np.gradient(np.pad((before + after) / 2, 1, "edge")))[:, 1:-1, 1:-1]
+    power = np.square(gradient).sum(0)
+    flow = [uniform_filter((before - after) * part, window, mode="mirror") for part in gradient]
+    flow = flow / np.maximum(uniform_filter(power, window, mode="mirror"), 0.1**2)
+    expected = (flow * gradient).sum(0) / np.sqrt(power)
+    found = motion_maps(frames, window=window, noise_floor=0.1, dead_zone=0)[0]
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2, 3, 4], [0, 0, 1, 2, 2, 3, 3, 3], [0, 0, 0]])
+def test_a_stream_that_reuses_one_buffer_gives_the_maps_of_the_array(compose, disc, order):
+    frames = compose(disc, 5)[order].astype(np.float32)
+
+    def stream():
+        buffer = np.empty_like(frames[0])
+        for frame in frames:
+            buffer[:] = frame
+            yield buffer
+
+    np.testing.assert_array_equal(motion_maps(stream()), motion_maps(frames))

@@ -1,0 +1,71 @@
+import multiprocessing
+import threading
+
+import cv2
+import numpy as np
+import pytest
+
+import mtlab
+from mtlab.numerics.compiled import in_bands, in_threads, together
+
+
+@pytest.fixture
+def set_threads():
+    usual = cv2.getNumThreads()
+    yield cv2.setNumThreads
+    cv2.setNumThreads(usual)
+
+
+def meet():
+    """Returns only if two jobs really run at once."""
+    barrier = threading.Barrier(2, timeout=20)
+    return sorted(together(barrier.wait, barrier.wait))
+
+
+def test_nested_maps_keep_their_order_with_more_jobs_than_helpers(set_threads):
+    set_threads(64)
+    table = in_threads(lambda row: in_threads(lambda column: row * column, range(70)), range(70))
+    assert np.array_equal(table, np.outer(range(70), range(70)))
+
+
+@pytest.mark.parametrize("failing", [0, 1])
+def test_an_error_in_either_thread_reaches_the_caller(set_threads, failing):
+    set_threads(2)
+    barrier = threading.Barrier(2, timeout=20)
+
+    def job(index):
+        barrier.wait()
+        return 1 / (index != failing)
+
+    with pytest.raises(ZeroDivisionError):
+        in_threads(job, [0, 1])
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:This process.*multi-threaded")
+def test_a_forked_process_gets_helpers_of_its_own(set_threads):
+    set_threads(2)
+    assert meet() == [0, 1]
+    child = multiprocessing.get_context("fork").Process(target=meet)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (1000, 700), (2, 900_000)])
+def test_bands_cover_each_row_once(set_threads, shape):
+    set_threads(5)
+    seen = []
+    in_bands(lambda band: seen.extend(range(shape[0])[band]), shape)
+    assert sorted(seen) == list(range(shape[0]))
+
+
+def test_results_do_not_depend_on_the_number_of_cores(set_threads):
+    frames = np.random.default_rng(0).integers(256, size=(3, 700, 900, 3), dtype=np.uint8)
+    model = mtlab.MixedStateModel(-1.5, 1.0, 0.1, [0.2] * 4, [0.1] * 4)
+    results = []
+    for count in (1, 3):
+        set_threads(count)
+        results.append((mtlab.motion_maps(frames, window=5), model.sample((500, 300), sweeps=3)))
+    for alone, shared in zip(*results, strict=True):
+        assert np.array_equal(alone, shared)
