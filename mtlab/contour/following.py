@@ -21,7 +21,7 @@ from mtlab.contour.strays import StrayFilter
 from mtlab.contour.window import Lens, Window, box_centre
 from mtlab.numerics.compiled import together
 
-WINDOW_PIXELS = 40_000
+WINDOW_PIXELS = 20_000, 40_000  # a quarter of the frame, within these limits
 MARGIN = 0.6  # of the object's side, around its box
 LONGEST_BRIDGE = 10  # frames over which the last clear view still predicts the object
 # Confidence is the likeness to the model, as a share of what it has lately been.
@@ -168,4 +168,5 @@ class Follower:
 
 
 def _window(box: np.ndarray, area: float, frame_shape: tuple[int, ...]) -> Window:
-    return Window.around(box, MARGIN * np.sqrt(area) + 20, frame_shape, WINDOW_PIXELS)
+    pixels = int(np.clip(frame_shape[0] * frame_shape[1] / 4, *WINDOW_PIXELS))
+    return Window.around(box, MARGIN * np.sqrt(area) + 20, frame_shape, pixels)
