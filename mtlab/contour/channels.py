@@ -8,18 +8,9 @@ import cv2
 import numpy as np
 
 from mtlab.numerics.checks import InputError
+from mtlab.numerics.sampling import spread_sample
 
 MAX_CHANNELS = 64
-
-
-def spread_sample(mask: np.ndarray, count: int) -> np.ndarray:
-    """Flat indices of at most ``count`` pixels, spread evenly over ``mask``."""
-    pixels = np.flatnonzero(mask)
-    if len(pixels) <= count:
-        return pixels
-    # Golden-ratio offsets keep a regular stride from locking on to stripes or columns.
-    steps = np.arange(count)
-    return pixels[((steps + steps * 0.6180339887 % 1) * (len(pixels) / count)).astype(np.intp)]
 
 
 @dataclass(frozen=True, eq=False)

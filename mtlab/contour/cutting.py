@@ -3,13 +3,13 @@
 import cv2
 import numpy as np
 
-from mtlab.contour.channels import spread_sample
 from mtlab.contour.features import colour_planes, describe, feature_shares, resized
 from mtlab.contour.ferns import Ferns, log_ratio, look_up
 from mtlab.contour.forces import LogDensities, data_cost, force
 from mtlab.contour.model import RegionModel
 from mtlab.contour.outline import best_region, depth, edge_costs, grown, parts, rim, touched_parts
 from mtlab.numerics.gridcut import binary_cut, neighbours
+from mtlab.numerics.sampling import spread_sample
 
 FERNS, DEPTH = 32, 12
 SAMPLES = 7000

@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtlab.contour.channels import ChannelScale, spread_sample
+from mtlab.contour.channels import ChannelScale
 from mtlab.contour.features import denoised, describe, noise_level, resized, zoomed_shape
 from mtlab.contour.mixture import GaussianMixture
 from mtlab.numerics.checks import InputError, check_image, check_mask
+from mtlab.numerics.sampling import spread_sample
 
 WORKING_PIXELS = 60_000
 MIN_WORKING_AREA = 1000  # a small region keeps this many pixels, up to the next limit

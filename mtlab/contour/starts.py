@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtlab.contour.channels import ChannelScale, spread_sample
+from mtlab.contour.channels import ChannelScale
 from mtlab.contour.features import colour_planes, denoised, noise_level, resized, zoomed_shape
 from mtlab.contour.ferns import Ferns, log_ratio, look_up
 from mtlab.contour.flow import mismatch
@@ -23,6 +23,7 @@ from mtlab.numerics.checks import (
     size_text,
 )
 from mtlab.numerics.gridcut import binary_cut
+from mtlab.numerics.sampling import spread_sample
 
 WORKING_PIXELS = 120_000
 ROUNDS = 5

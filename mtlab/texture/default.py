@@ -31,6 +31,7 @@ class DefaultStages:
         self.start = without_gaps(merged_start(footage, n_classes, marks, side).labels, marks)
         self._footage, self._band = footage, side
         self._pooling = np.full((1, len(footage.greys)), 1 / len(footage.greys))
+        self._levels = evidence.change_levels(footage, self._pooling)
         seams = footage.mean_seams
         self._pure, self._weights = purity(seams), _GAMMA * smoothness * boundary_weights(seams)
         # A start that runs along seams is right, whatever the class models make of it.
@@ -38,10 +39,9 @@ class DefaultStages:
 
     def terms(self, labels: np.ndarray) -> Terms:
         footage, count = self._footage, int(labels.max()) + 1
-        levels = evidence.change_levels(footage, self._pooling)
         cores = evidence.core_weights(labels, count, self._pure, footage.trusted)
-        models = [ClassModel.fit(footage, core[None], levels) for core in cores]
-        found = evidence.class_evidence(footage, models, self._pooling)[:, 0]
+        models = [ClassModel.fit(footage, core[None], self._levels) for core in cores]
+        found = evidence.class_evidence(footage, models, self._pooling, self._levels)[:, 0]
         found = evidence.scaled(found, evidence.separation(found, labels, footage.trusted))
         found *= self._pure * footage.trusted
         costs, free = evidence.anchored(found, self.start, self._band, self._grip)

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from mtlab.numerics.compiled import in_threads
+from mtlab.numerics.sampling import spread_sample
 from mtlab.texture import field
 from mtlab.texture.footage import Footage
 from mtlab.texture.model import MixedStateModel
-from mtlab.texture.patches import thinned
 
 _MOST_SURPRISE = 3.0  # one frame's log-likelihood ratio counts up to this, as tails are heavy
 _MOST_EVIDENCE = 1.5  # and a pixel's up to this many times the classes' mean separation
@@ -39,7 +39,7 @@ class ClassModel(NamedTuple):
     @classmethod
     def fit(cls, footage: Footage, weights: np.ndarray, levels: np.ndarray) -> Self:
         """Fit to the pixels with (B or 1, H, W) ``weights`` above 0, which have `change_levels`."""
-        sites = thinned(np.flatnonzero(weights.any(0)), 8000 // len(footage.greys))
+        sites = spread_sample(weights.max(0) > 0, 8000 // len(footage.greys))
         shape = footage.patches.shape(sites, weights.reshape(len(weights), -1)[:, sites])
         level = float(np.average(levels, weights=weights))
         spread = float(np.sqrt(np.average((levels - level) ** 2, weights=weights) + 0.05))
@@ -57,10 +57,9 @@ def change_levels(footage: Footage, pooling: np.ndarray) -> np.ndarray:
 
 
 def class_evidence(
-    footage: Footage, models: Sequence[ClassModel], pooling: np.ndarray
+    footage: Footage, models: Sequence[ClassModel], pooling: np.ndarray, levels: np.ndarray
 ) -> np.ndarray:
     """The (K, P, H, W) log-likelihoods of K classes, pooled by the P rows of ``pooling``."""
-    levels = change_levels(footage, pooling)
 
     def log_likelihoods(model: ClassModel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         student = np.log1p(np.square((levels - model.level) / model.spread) / 4)

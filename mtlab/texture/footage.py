@@ -8,10 +8,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from mtlab.numerics.sampling import spread_picks
 from mtlab.texture import field
 from mtlab.texture.estimate import fit_sites
 from mtlab.texture.model import MixedStateModel
-from mtlab.texture.patches import Patches, thinned
+from mtlab.texture.patches import Patches
 from mtlab.texture.seams import seam_strengths
 
 _STILL_POWER = 0.02  # change below this share of the picture's lively parts is all but stillness
@@ -117,10 +118,9 @@ class Footage:
     ) -> MixedStateModel:
         """The field of at most ``most`` sites of a (B or 1, H, W) ``region``."""
         sites = np.flatnonzero(region)
-        if region.size < self.x.size:  # the same pixels in every burst
-            picks = thinned(np.arange(len(self.x) * len(sites)), most)
-            sites = picks // len(sites) * region.size + sites[picks % len(sites)]
-        sites = thinned(sites, most)
+        repeats = self.x.size // region.size  # one region stands for the same pixels in every burst
+        burst, pick = np.divmod(spread_picks(repeats * len(sites), most), len(sites))
+        sites = burst * region.size + sites[pick]
         around = self.around.reshape(2, 6, -1).take(sites, -1)
         around[:, -1] *= temporal
         return MixedStateModel.from_parameters(fit_sites(self.x.ravel()[sites], around, tolerance))

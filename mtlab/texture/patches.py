@@ -7,11 +7,11 @@ sees speed. Each patch is scaled to unit size, so uneven contrast within a textu
 import numpy as np
 
 from mtlab.numerics.compiled import kernel
+from mtlab.numerics.sampling import spread_sample
 
 PATCH_PIXELS = 9
 _FLOOR = 0.003  # white flicker at this share of the mean power makes all still places alike
 _SHRINKAGE = 0.03
-_GOLDEN = (5**0.5 - 1) / 2
 
 
 class Patches:
@@ -20,7 +20,7 @@ class Patches:
     def __init__(self, changes: np.ndarray, trusted: np.ndarray) -> None:
         self.size = PATCH_PIXELS * changes.shape[1]
         self._padded = np.pad(changes, [(0, 0), (0, 0), (1, 1), (1, 1)], "reflect")
-        sites = thinned(np.flatnonzero(trusted), 8000 // len(changes))
+        sites = spread_sample(trusted, 8000 // len(changes))
         weights = np.full((len(changes), 1, len(sites)), 1 / (len(changes) * len(sites)))
         covariance = self._scatter(sites[None], weights)[0]
         self._flicker = _FLOOR * np.trace(covariance) / self.size or 1.0
@@ -73,13 +73,6 @@ def shape_divergence(one: np.ndarray, other: np.ndarray) -> float:
     one, other = _unit_volume(one), _unit_volume(other)
     traces = np.trace(np.linalg.solve(one, other)) + np.trace(np.linalg.solve(other, one))
     return max(0.0, float(traces) / (4 * len(one)) - 0.5)
-
-
-def thinned(sites: np.ndarray, most: int) -> np.ndarray:
-    """At most ``most`` of ``sites``, spread by the golden ratio so that no stripes are picked."""
-    if len(sites) <= most:
-        return sites
-    return sites[np.sort((np.arange(most) * _GOLDEN % 1 * len(sites)).astype(int))]
 
 
 def _unit_volume(covariance: np.ndarray) -> np.ndarray:

@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 from mtlab.numerics.checks import InputError, check_mask, check_numbers, checked_frames
 from mtlab.numerics.clip import Frame
 from mtlab.numerics.compiled import serial_blas
+from mtlab.numerics.sampling import spread_sample
 from mtlab.texture.camera import Camera, spread_out
 from mtlab.texture.footage import Units
 from mtlab.texture.model import MixedStateModel
-from mtlab.texture.patches import PATCH_PIXELS, shape_divergence, thinned
+from mtlab.texture.patches import PATCH_PIXELS, shape_divergence
 from mtlab.texture.stored import Stored
 
 _UNITS = Units(speed=0.5, power=1.0)  # fixed, so that the fields of different clips compare
@@ -66,7 +67,7 @@ class TextureModel(Stored):
         cropped = (Frame(frame[crop], frame.time) for frame in chain([first], stream))
         camera = Camera(cropped, ~region[crop], reduction=1)
         footage = camera.footage(spread_out(camera.bursts()), _UNITS)
-        sites = thinned(np.flatnonzero(footage.trusted), 5000)
+        sites = spread_sample(footage.trusted, 5000)
         shape = footage.patches.shape(sites, np.ones((1, len(sites))))
         return cls(footage.fit_field(footage.trusted, 40_000, 1e-6, temporal=False), shape.tolist())
 

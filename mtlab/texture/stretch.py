@@ -25,6 +25,7 @@ class Stretch:
         count = len(footage.greys)
         near = np.eye(count) + _POOLING * (np.eye(count, k=1) + np.eye(count, k=-1))
         self._pooling = near / near.sum(1, keepdims=True)
+        self._levels = evidence.change_levels(footage, self._pooling)
         # A frame's own seams are noisy; those of the whole stretch show a boundary that stands
         # or drifts.
         self.offsets = drift_offsets(footage.seams)
@@ -42,18 +43,17 @@ class Stretch:
         cores = np.zeros((count, *self._pure.shape), np.float32)
         for t, regions in labels.items():
             cores[:, t] = evidence.core_weights(regions, count, self._pure[t], self.footage.trusted)
-        levels = evidence.change_levels(self.footage, self._pooling)
         return [
             before[k]
             if before and core.mean() < 0.002
-            else ClassModel.fit(self.footage, core, levels)
+            else ClassModel.fit(self.footage, core, self._levels)
             for k, core in enumerate(cores)
         ]
 
     @serial_blas()
     def follow(self, models: list[ClassModel], labels: np.ndarray, at: int) -> list[np.ndarray]:
         """Label every burst, outwards from burst ``at``, whose labels are about ``labels``."""
-        found = evidence.class_evidence(self.footage, models, self._pooling)
+        found = evidence.class_evidence(self.footage, models, self._pooling, self._levels)
         trusted = self.footage.trusted
         found = evidence.scaled(found, 2 * evidence.separation(found[:, at], labels, trusted))
         found *= self._pure * trusted
