@@ -7,8 +7,17 @@ from mtlab.contour.features import colour_planes, describe, feature_shares, resi
 from mtlab.contour.ferns import Ferns, log_ratio, look_up
 from mtlab.contour.forces import LogDensities, data_cost, force
 from mtlab.contour.model import RegionModel
-from mtlab.contour.outline import best_region, depth, edge_costs, grown, parts, rim, touched_parts
-from mtlab.numerics.gridcut import binary_cut, neighbours
+from mtlab.contour.outline import (
+    best_region,
+    depth,
+    edge_costs,
+    grown,
+    parts,
+    recut,
+    rim,
+    touched_parts,
+)
+from mtlab.numerics.gridcut import neighbours
 from mtlab.numerics.sampling import spread_sample
 
 FERNS, DEPTH = 32, 12
@@ -93,7 +102,7 @@ class CutContour:
         box = np.s_[top : top + height, left : left + width]
         costs = edge_costs(self._picture[box], self._cost)
         self.mask = np.zeros_like(mask)
-        self.mask[box] = binary_cut(gain[box], costs, free=free[box], fixed=mask[box])
+        self.mask[box] = recut(mask[box], free[box], gain[box], costs)
         self.mask = touched_parts(self.mask, mask)
         self._inside = resized(self.mask.astype(np.float32), self._inside.shape) > 0.5
         return True

@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
+from mtlab.numerics.coarsecut import coarse_to_fine_cut
 from mtlab.numerics.compiled import kernel
-from mtlab.numerics.gridcut import STEPS, binary_cut
+from mtlab.numerics.gridcut import STEPS
 
 EDGE_DISCOUNT = 0.1  # what an outline still costs along the sharpest edge
 
@@ -22,8 +23,13 @@ def edge_costs(picture: np.ndarray, smoothness: float) -> np.ndarray:
 
 
 def best_region(gain: np.ndarray, costs: np.ndarray, decisive: float) -> np.ndarray:
-    """The minimum cut. Pixels whose ``gain`` is beyond ±``decisive`` stay out of the graph."""
-    return binary_cut(gain, costs, free=np.abs(gain) < decisive, fixed=gain > 0)
+    """The cut in which pixels whose ``gain`` is beyond ±``decisive`` stay out of the graph."""
+    return recut(gain > 0, np.abs(gain) < decisive, gain, costs)
+
+
+def recut(mask: np.ndarray, free: np.ndarray, gain: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """``mask`` with its ``free`` pixels chosen for the most ``gain`` less the outline's cost."""
+    return coarse_to_fine_cut(np.stack([gain, np.zeros_like(gain)]), costs, mask, free) == 1
 
 
 def grown(mask: np.ndarray, radius: float) -> np.ndarray:

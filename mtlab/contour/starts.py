@@ -11,7 +11,7 @@ from mtlab.contour.channels import ChannelScale
 from mtlab.contour.features import colour_planes, denoised, noise_level, resized, zoomed_shape
 from mtlab.contour.ferns import Ferns, log_ratio, look_up
 from mtlab.contour.flow import mismatch
-from mtlab.contour.outline import depth, edge_costs, parts, rim, touched_parts
+from mtlab.contour.outline import best_region, depth, edge_costs, parts, recut, rim, touched_parts
 from mtlab.contour.window import Window
 from mtlab.numerics.checks import (
     InputError,
@@ -22,7 +22,6 @@ from mtlab.numerics.checks import (
     checked_frames,
     size_text,
 )
-from mtlab.numerics.gridcut import binary_cut
 from mtlab.numerics.sampling import spread_sample
 
 WORKING_PIXELS = 120_000
@@ -167,7 +166,7 @@ def _movers(picture: np.ndarray, background: np.ndarray) -> Iterator[np.ndarray]
     level = np.maximum(0.3 * cv2.dilate(change, np.ones((9, 9))), threshold)
     gain = 2 * np.log(change / level + 0.1)
     costs, costs_behind = (edge_costs(each, 2.0) for each in (picture, background))
-    labels, areas = parts(binary_cut(gain, costs))
+    labels, areas = parts(best_region(gain, costs, decisive=np.inf))
     for label in np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)]:
         # Something that arrives later and stays has its edges in the background instead.
         outline = rim(labels == label, 2)
@@ -190,13 +189,14 @@ def _compete(
     inner, outer = (colours[:, spread_sample(side, 5000)] for side in (inside, outside))
     ferns = Ferns.between(inner, outer, np.ones(len(colours)), (16, 11), np.random.default_rng(0))
     cells, costs = ferns.cells(colours), edge_costs(picture, OUTLINE_COST)
+    free = ~(kept_in | kept_out)
     for _ in range(ROUNDS):
         front, back = (
             ferns.histogram(cells.take(spread_sample(side, 20_000), axis=1))
             for side in (inside, outside)
         )
         gain = look_up(log_ratio(front, back, 1e-4), cells).reshape(inside.shape) + prior
-        inside = binary_cut(gain, costs, free=~(kept_in | kept_out), fixed=kept_in)
+        inside = recut(kept_in, free, gain, costs)
         outside = ~inside
     return inside
 

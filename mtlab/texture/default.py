@@ -18,6 +18,7 @@ class DefaultStages:
 
     max_rounds = 3
     settled = 0.05  # after a smaller change, fitting again gains nothing
+    ends_exactly = False
 
     def __init__(
         self,

@@ -19,6 +19,7 @@ class PaperStages:
 
     max_rounds = 8
     settled = 0.005
+    ends_exactly = True
 
     def __init__(
         self,

@@ -1,6 +1,6 @@
 """Segmentation of a clip into motion textures: start, then fit and cut in turn."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, check_choice, check_real
+from mtlab.numerics.coarsecut import coarse_to_fine_cut
 from mtlab.numerics.compiled import serial_blas
 from mtlab.numerics.gridcut import expansion_cut, labelling_cost
 from mtlab.texture.camera import Camera, spread_out
@@ -177,27 +178,32 @@ def _fit_and_cut(
     labels = stages.start
     rounds: list[np.ndarray] = []
     energies: list[float] = []
-    for _ in range(stages.max_rounds):
+    for remaining in reversed(range(stages.max_rounds)):
         terms = stages.terms(labels)
-        cut = _cut_keeping_classes(stages, terms, labels, marks)
+        cut = _cut_keeping_classes(coarse_to_fine_cut, stages, terms, labels, marks)
+        settled = np.mean(cut != labels) < stages.settled
+        if stages.ends_exactly and (settled or not remaining):
+            cut = _cut_keeping_classes(expansion_cut, stages, terms, labels, marks)
         scored = [cut] if rounds else [labels, cut]
         energies += [labelling_cost(terms.costs, terms.weights, each) for each in scored]
         rounds.append(cut)
-        if np.mean(cut != labels) < stages.settled:
+        if settled:
             return terms, rounds, energies, "settled" if cut.any() else "one class"
         labels = cut
     return terms, rounds, energies, "round limit"
 
 
 def _cut_keeping_classes(
-    stages: Stages, terms: Terms, labels: np.ndarray, marks: np.ndarray
+    solve: Callable[..., np.ndarray],
+    stages: Stages,
+    terms: Terms,
+    labels: np.ndarray,
+    marks: np.ndarray,
 ) -> np.ndarray:
     """Cut, and smooth less if that all but removes a class that was asked for."""
-    sizes = np.bincount(labels.ravel())
+    sizes, free = np.bincount(labels.ravel()), terms.free & (marks < 0)
     for factor in (1, 1 / 2, 1 / 4, 1 / 16):
-        cut = expansion_cut(
-            terms.costs, terms.weights * factor, labels, free=terms.free & (marks < 0), sweeps=2
-        )
+        cut = solve(terms.costs, terms.weights * factor, labels, free=free, sweeps=2)
         cut = np.where(marks < 0, stages.tidy(cut), labels)
         if (np.bincount(cut.ravel(), minlength=len(sizes)) > sizes / 4).all():
             return cut

@@ -31,6 +31,7 @@ class Stages(Protocol):
 
     max_rounds: int
     settled: float  # the share of pixels that may still change in the last round
+    ends_exactly: bool  # whether the last cut is made without a coarse grid
     start: np.ndarray
 
     def terms(self, labels: np.ndarray) -> Terms:

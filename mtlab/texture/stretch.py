@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from mtlab.numerics.coarsecut import coarse_to_fine_cut
 from mtlab.numerics.compiled import serial_blas
-from mtlab.numerics.gridcut import expansion_cut
 from mtlab.texture import evidence
 from mtlab.texture.drift import drift_offsets, shifted
 from mtlab.texture.evidence import ClassModel
@@ -71,6 +71,6 @@ class Stretch:
 
     def _cut(self, t: int, last: np.ndarray) -> np.ndarray:
         costs, free = evidence.anchored(self._evidence[:, t], last, _BAND)
-        return expansion_cut(
-            costs, self._gamma * boundary_weights(self._seams[t]), last, free=free, sweeps=1
+        return coarse_to_fine_cut(
+            costs, self._gamma * boundary_weights(self._seams[t]), last, free, sweeps=1
         )

@@ -42,6 +42,17 @@ def test_a_spike_thinner_than_the_working_pixels_survives():
     assert iou(found, truth) > 0.99
 
 
+@pytest.mark.parametrize(("radius", "start_radius"), [(250, 60), (250, 1), (9, 4)])
+def test_a_large_picture_is_outlined_to_the_pixel(method, radius, start_radius):
+    rows, columns = np.indices((701, 1003))
+    truth = np.hypot(columns - 500, rows - 350) < radius
+    start = np.hypot(columns - 503 + radius, rows - 350) < start_radius
+    noise = np.random.default_rng(0).normal(80, 5, (*truth.shape, 3))
+    found = match(noise + truth[..., None] * [90, 0, -40], truth, start, method=method)
+    assert np.count_nonzero(found.mask != truth) <= radius / 4
+    assert np.array_equal(found.history[-1], found.mask)
+
+
 def test_a_contour_splits_over_two_objects(studio, method):
     both = studio.disc(50, 48, 18) | studio.disc(110, 48, 18)
     found = match(studio.paint(both), both, studio.disc(80, 48, 20), method=method)

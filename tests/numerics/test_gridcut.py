@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter
 
+from mtlab.numerics.coarsecut import coarse_to_fine_cut
 from mtlab.numerics.gridcut import STEPS, binary_cut, expansion_cut, labelling_cost
 
 seeds = st.integers(0, 10_000)
@@ -54,3 +56,41 @@ def test_bad_weights_never_reach_the_solver(bad):
     weights[1, 1, 2] = bad
     with pytest.raises(ValueError, match="finite and not negative"):
         binary_cut(np.zeros((3, 4)), weights)
+
+
+def noisy_problem(seed, classes, shape=(121, 163)):
+    rng = np.random.default_rng(seed)
+    truth = np.argmax([gaussian_filter(rng.normal(size=shape), 12) for _ in range(classes)], 0)
+    costs = rng.normal(size=(classes, *shape)) - (truth == np.arange(classes)[:, None, None])
+    return costs, rng.uniform(0.5, 1.5, (4, *shape)), rng.integers(classes, size=shape)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("classes", [2, 4])
+def test_a_coarse_to_fine_cut_is_nearly_the_exact_one(seed, classes):
+    costs, weights, start = noisy_problem(seed, classes)
+    exact = expansion_cut(costs, weights, start)
+    near = coarse_to_fine_cut(costs, weights, start, np.ones(start.shape, bool))
+    assert np.mean(near != exact) < 0.02
+    excess = labelling_cost(costs, weights, near) - labelling_cost(costs, weights, exact)
+    assert excess < 0.002 * start.size
+
+
+def test_a_coarse_to_fine_cut_keeps_fixed_pixels():
+    costs, weights, start = noisy_problem(0, 3)
+    free = np.random.default_rng(1).random(start.shape) < 0.9
+    assert np.array_equal(coarse_to_fine_cut(costs, weights, start, free)[~free], start[~free])
+
+
+def test_without_weights_a_coarse_to_fine_cut_gives_each_pixel_its_best_class():
+    costs, weights, start = noisy_problem(0, 3)
+    labels = coarse_to_fine_cut(costs, 0 * weights, start, np.ones(start.shape, bool))
+    assert np.array_equal(labels, costs.argmin(0))
+
+
+def test_a_coarse_to_fine_cut_keeps_a_line_that_no_block_sees():
+    gain = np.full((120, 160), -1.0)
+    gain[61] = 2.0
+    costs, weights = np.stack([gain, 0 * gain]), np.full((4, 120, 160), 0.3)
+    labels = coarse_to_fine_cut(costs, weights, np.zeros(gain.shape, int), gain < 9)
+    assert np.array_equal(labels == 1, gain > 0)
