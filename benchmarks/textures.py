@@ -18,7 +18,7 @@ import numpy as np
 
 import mtlab
 from benchmarks.measure import allocated, print_table, seconds
-from benchmarks.textures_baselines import energy_kmeans, flow_kmeans
+from benchmarks.textures_baselines import energy_kmeans, flow_kmeans, flow_kmeans_by_frame
 from benchmarks.textures_composites import KINDS, compose
 from mtlab.texture import evidence, footage, merging, start, stretch
 
@@ -41,6 +41,7 @@ METHODS: dict[str, Method] = {
     "k-means on difference energies": energy_kmeans,
     "k-means on Farnebäck flow": flow_kmeans,
 }
+FOLLOWERS = {default: followed, flow_kmeans: flow_kmeans_by_frame}
 
 
 def without_stages() -> dict[str, tuple[AbstractContextManager, Method]]:
@@ -71,10 +72,10 @@ def without_stages() -> dict[str, tuple[AbstractContextManager, Method]]:
 
 
 def mean_scores(method: Method, clips: Clips) -> list[float]:
-    """Mean ARI by kind. The default follows moving regions; other methods label them once."""
+    """Mean ARI by kind. The `FOLLOWERS` follow moving regions; others label them once."""
 
     def score(frames: np.ndarray, truth: np.ndarray) -> float:
-        run = followed if truth.ndim == 3 and method is default else method
+        run = FOLLOWERS.get(method, method) if truth.ndim == 3 else method
         labels = run(frames, len(np.unique(truth)))
         return mtlab.adjusted_rand_index(np.broadcast_to(labels, truth.shape), truth)
 
@@ -118,9 +119,13 @@ def speed(data: Path) -> None:
         "fountain, 120 × 352 × 288": mtlab.read_video(data / "scenes/fountain.avi", stop=120),
         "waterfall, 30 × 1280 × 720": waterfall,
     }
+    by_frame = {
+        "mtlab, `track_textures`": followed,
+        "the same k-means, by frame": flow_kmeans_by_frame,
+    }
     rows = {
         name: [seconds(partial(method, clip, 2)) for clip in clips.values()]
-        for name, method in (METHODS | {"mtlab, `track_textures`": followed}).items()
+        for name, method in (METHODS | by_frame).items()
     }
     table("Seconds", clips, rows, 3)
     print(f"\nThe default allocates {allocated(partial(default, waterfall, 2)):.0f} MB at 720p.")
@@ -149,8 +154,9 @@ def main() -> None:
         rows = {}
         for name, (switched_off, method) in without_stages().items():
             with switched_off:
-                rows[name] = mean_scores(method, further)
-        table("Further composites, with one thing left out", further, rows)
+                counted = np.mean(counted_right(further)) if method is default else ""
+                rows[name] = [*mean_scores(method, further), counted]
+        table("Further composites, with one thing left out", [*further, '`"auto"` right'], rows)
     if arguments.only in (None, "speed"):
         speed(arguments.data)
 

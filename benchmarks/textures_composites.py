@@ -2,9 +2,22 @@
 
 import cv2
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
 SIZES = [(12, 96, 120), (6, 120, 120), (24, 128, 100), (12, 176, 192), (30, 72, 80)]
-KINDS = ["one", "two", "three", "four", "twin", "moving", "soft", "still", "pair"]
+KINDS = [
+    "one",
+    "two",
+    "three",
+    "four",
+    "twin",
+    "moving",
+    "soft",
+    "still",
+    "pair",
+    "growing",
+    "swaying",
+]
 
 
 def layout(rng: np.random.Generator, count: int, shape: tuple[int, int]) -> np.ndarray:
@@ -41,7 +54,8 @@ def compose(textures: list[np.ndarray], kind: str, index: int) -> tuple[np.ndarr
 
     Besides the kinds of the evaluation set, "soft" blends two textures over about four pixels,
     "still" blends one into a frozen frame of another under sensor noise, "pair" has two frames of
-    two textures, and "one" has one texture.
+    two textures, and "one" has one texture. In "growing" the region spreads by up to a pixel a
+    frame, and in "swaying" it swings to and fro.
     """
     rng = np.random.default_rng([KINDS.index(kind), index])
     count = {"one": 1, "three": 3, "four": 4}.get(kind, 2)
@@ -55,8 +69,13 @@ def compose(textures: list[np.ndarray], kind: str, index: int) -> tuple[np.ndarr
     if kind == "still":
         clips[0] = np.broadcast_to(clips[0][0], clips[0].shape)
     labels = layout(rng, count, size[1:])
-    if kind == "moving":
-        drift = np.outer(np.linspace(-0.5, 0.5, size[0]), rng.normal(0, 10, 2))
+    if kind == "growing":
+        inside, outside = (distance_transform_edt(labels == k) for k in (1, 0))
+        reach = np.linspace(-0.5, 0.5, size[0]) * min(size[0], inside.max(), outside.max())
+        labels = (outside - inside < reach[:, None, None]).astype(int)
+    if kind in ("moving", "swaying"):
+        steady, swinging = np.linspace(-0.5, 0.5, size[0]), np.sin(np.arange(size[0]) / 2.5) / 2
+        drift = np.outer(steady if kind == "moving" else swinging, rng.normal(0, 10, 2))
         rows, columns = (np.arange(side) for side in size[1:])
         labels = np.stack(
             [

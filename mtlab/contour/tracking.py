@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import length_hint
 from statistics import median
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ from mtlab.numerics.checks import (
     check_whole,
     checked_frames,
 )
+from mtlab.numerics.stack import Stack
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -112,10 +114,13 @@ def track_object(
     >>> track_object(frames, frames[0] > 0).table["x"].tolist()
     [19.5, 23.5, 27.5]
     """
-    steps = list(
-        iter_tracking(frames, mask, method=method, smoothness=smoothness, corrections=corrections)
-    )
-    return Track(np.stack([step.mask for step in steps]), [r for s in steps for r in s.rows])
+    masks, rows = Stack(length_hint(frames)), []
+    for step in iter_tracking(
+        frames, mask, method=method, smoothness=smoothness, corrections=corrections
+    ):
+        masks.append(step.mask)
+        rows += step.rows
+    return Track(masks.finish(), rows)
 
 
 def iter_tracking(

@@ -15,6 +15,7 @@ from mtlab.io.progress import progress_bar
 from mtlab.io.source import MAX_CLIP_BYTES, Frames, Source
 from mtlab.numerics.checks import InputError, check_whole, size_text
 from mtlab.numerics.clip import Clip, Frame
+from mtlab.numerics.stack import Stack
 
 
 def read_video(path: PathLike, start: int = 0, stop: int | None = None) -> Clip:
@@ -49,15 +50,12 @@ def read_video(path: PathLike, start: int = 0, stop: int | None = None) -> Clip:
     file, source = _open(path, start, stop)
     with closing(_uniform_frames(file, source, start, stop)) as frames:
         first = next(frames)
-        room = _check_room(file, max(source.count(stop) - start, 1), first)
-        pixels, times = np.empty((room, *first.shape), first.dtype), []
-        for index, frame in enumerate(chain([first], frames)):
-            if index == len(pixels):  # a packet can hold more than one frame
-                room = _check_room(file, index + index // 8 + 1, first)
-                pixels.resize((room, *first.shape), refcheck=False)
-            pixels[index] = frame
+        pixels, times = Stack(_check_room(file, source.count(stop) - start, first)), []
+        for count, frame in enumerate(chain([first], frames), 1):
+            _check_room(file, count, frame)  # a packet can hold more than one frame
+            pixels.append(frame)
             times.append(frame.time)
-    return Clip(pixels[: len(times)], None if first.time is None else np.array(times))
+    return Clip(pixels.finish(), None if first.time is None else np.array(times))
 
 
 def iter_frames(

@@ -104,7 +104,7 @@ class Camera:
 
     def full_confidence(self, confidence: np.ndarray, marks: np.ndarray) -> np.ndarray:
         """Likewise for confidence, which is 1 under scribbles and 0 in bars and under the mask."""
-        full = self.grid.enlarge(confidence, bars="constant").clip(0, 1)
+        full = self.grid.enlarge(confidence, extend=False).clip(0, 1)
         full[marks >= 0], full[self.left_out] = 1, 0
         return full
 

@@ -46,16 +46,16 @@ class Grid:
         pixels = np.asarray(whole, np.float32)
         return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
 
-    def enlarge(self, values: np.ndarray, *, smooth: bool = True, bars: str = "edge") -> np.ndarray:
-        """A grid of values at the frame's size. Bars repeat the edge, or are a "constant" 0."""
+    def enlarge(
+        self, values: np.ndarray, *, smooth: bool = True, extend: bool = True
+    ) -> np.ndarray:
+        """A grid of values at the frame's size. Bars ``extend`` its edge, or are 0."""
         height, width = (side * self.reduction for side in self.shape)
         how = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST
         large = cv2.resize(values, (width, height), interpolation=how)
         rows, columns = self.area
-        left_off = (rows.stop - rows.start - height, columns.stop - columns.start - width)
-        large = np.pad(large, [(0, lines) for lines in left_off], "edge")
-        sides = zip(self.area, self.frame_shape, strict=True)
-        return np.pad(large, [(a.start, side - a.stop) for a, side in sides], bars)  # type: ignore[call-overload]
+        large = _padded(large, (rows.stop - rows.start, columns.stop - columns.start), (0, 0), True)
+        return _padded(large, self.frame_shape, (rows.start, columns.start), extend)
 
     def enlarge_labels(self, labels: np.ndarray) -> np.ndarray:
         """Labels at the frame's size, without the grid's steps in their boundaries."""
@@ -66,6 +66,17 @@ class Grid:
             share = self.enlarge(
                 cv2.GaussianBlur((labels == label).astype(np.float32), (3, 3), 0.6)
             )
-            large[share > best] = label
+            np.maximum(large, (share > best) * np.int16(label), out=large)
             np.maximum(best, share, out=best)
         return large
+
+
+def _padded(
+    picture: np.ndarray, shape: tuple[int, int], corner: tuple[int, int], extend: bool
+) -> np.ndarray:
+    """``picture`` with its first pixel at ``corner`` of one of ``shape``."""
+    if picture.shape == shape:
+        return picture
+    (top, left), (bottom, right) = corner, np.subtract(shape, picture.shape) - corner
+    border = cv2.BORDER_REPLICATE if extend else cv2.BORDER_CONSTANT
+    return cv2.copyMakeBorder(picture, top, bottom, left, right, border)

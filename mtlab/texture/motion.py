@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, check_real, check_whole
 from mtlab.numerics.compiled import in_threads
+from mtlab.numerics.stack import Stack
 from mtlab.texture.normal_flow import normal_flow
 from mtlab.texture.shots import Shot, distinct_shots, peek, picture_area
 
@@ -45,24 +46,9 @@ class MotionSettings:
         steps = shot.gap / self.frame_gap
         return 1.0 if abs(steps - 1) < _JITTER else steps
 
-    def measure(
-        self,
-        before: np.ndarray,
-        after: np.ndarray,
-        steps: float = 1.0,
-        *,
-        out: np.ndarray | None = None,
-    ) -> np.ndarray:
+    def measure(self, before: np.ndarray, after: np.ndarray, steps: float = 1.0) -> np.ndarray:
         """The motion map between two grey float32 pictures that lie ``steps`` frames apart."""
-        return normal_flow(
-            before,
-            after,
-            self.window,
-            self.noise_floor,
-            steps=steps,
-            dead_zone=self.dead_zone,
-            out=out,
-        )
+        return normal_flow(before, after, self.window, self.noise_floor, steps, self.dead_zone)
 
 
 def motion_maps(
@@ -100,26 +86,17 @@ def motion_maps(
     >>> float(motion_maps([ramp, ramp - 0.5])[0, 3, 4])
     0.5
     """
+    maps = Stack(length_hint(frames) - 1)
     first, shots = peek(distinct_shots(frames), CALIBRATION_SHOTS)
     settings = calibrate(first, window, noise_floor, dead_zone)
-    room = max(length_hint(frames) - 1, 1)
-    maps, filled = np.zeros((room, *first[0].grey.shape), np.float32), 0
-
-    def take(count: int) -> np.ndarray:
-        nonlocal filled
-        filled += count
-        if filled > len(maps):
-            maps.resize((filled + filled // 4, *maps.shape[1:]), refcheck=False)
-        return maps[filled - count : filled]
-
-    last = first[0]
+    latest, last = np.zeros_like(first[0].grey), first[0]
     for before, last in pairwise(shots):
-        latest = take(before.shown)
-        latest[1:] = settings.measure(before.grey, last.grey, settings.steps(last), out=latest[0])
-    repeats = take(last.shown - 1)
-    repeats[:] = maps[filled - len(repeats) - 1]
-    maps.resize((filled, *maps.shape[1:]), refcheck=False)
-    return maps
+        latest = settings.measure(before.grey, last.grey, settings.steps(last))
+        for _ in range(before.shown):
+            maps.append(latest)
+    for _ in range(last.shown - 1):
+        maps.append(latest)
+    return maps.finish()
 
 
 def motion_settings(

@@ -12,22 +12,20 @@ def normal_flow(
     after: np.ndarray,
     window: int,
     floor: float,
-    *,
     steps: float = 1.0,
     dead_zone: float = 0.0,
-    out: np.ndarray | None = None,
 ) -> np.ndarray:
     """The speed along the gradient between two grey pictures that lie ``steps`` frames apart.
 
     W is mirrored at the picture's edge, and speeds within the ``dead_zone`` are exactly 0.
     """
     pair = [np.require(grey, np.float32, ["C", "W", "E"]) for grey in (before, after)]
-    flow = np.empty(before.shape, np.float32) if out is None else out
+    flow, width = np.empty(before.shape, np.float32), before.shape[1]
     rows, columns = (np.pad(np.arange(side), window // 2, "reflect") for side in before.shape)
     limits = np.array([floor**2, 1 / steps, dead_zone], np.float32)
 
     def measure(band: slice) -> None:
-        terms = np.empty((window, 5, flow.shape[1]), np.float32)
+        terms = np.empty((window, 5, width), np.float32)
         lines = np.empty((4, len(columns)), np.float32)
         _fill_band(pair[0], pair[1], rows[band.start :], columns, limits, terms, lines, flow[band])
 

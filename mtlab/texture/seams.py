@@ -48,11 +48,17 @@ def purity(seams: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.square(np.square(nearest / np.float32(0.8))))
 
 
-def along_boundaries(seams: np.ndarray, labels: np.ndarray) -> float:
-    """The mean of the (2, H, W) ``seams`` between different labels."""
+def boundary_seams(seams: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The (2, H, W) ``seams`` on each edge between different labels."""
     right = seams[0, :, :-1][labels[:, 1:] != labels[:, :-1]]
     down = seams[1, :-1][labels[1:] != labels[:-1]]
-    return float(right.sum() + down.sum()) / max(len(right) + len(down), 1)
+    return np.concatenate([right, down])
+
+
+def along_boundaries(seams: np.ndarray, labels: np.ndarray) -> float:
+    """The mean of the `boundary_seams`, or 0 if there are none."""
+    crossed = boundary_seams(seams, labels)
+    return float(crossed.sum()) / max(len(crossed), 1)
 
 
 def boundary_weights(seams: np.ndarray) -> np.ndarray:

@@ -165,7 +165,7 @@ def segment_textures(
         energies=tuple(energies),
         stopped=stopped,
         frame=camera.frame.copy(),
-        motion=camera.grid.enlarge(footage.x[0], smooth=False, bars="constant"),
+        motion=camera.grid.enlarge(footage.x[0], smooth=False, extend=False),
         fitted_maps=footage.compressed[0].copy(),
         fitted_labels=np.where(footage.trusted, rename[labels], np.int16(-1)),
         zero_shares=tuple(float(np.mean(footage.x[:, labels == k] == 0)) for k in order),

@@ -13,8 +13,8 @@ from mtlab.texture.seams import boundary_weights, purity
 
 _POOLING = 0.4  # the weight of the bursts before and after, beside a frame's own
 _GAMMA = 1.6
-_BAND = 8.0  # how far a boundary may move in a frame without clear evidence, in pixels of the grid
-_STEADY = 0.75  # the weight of the whole stretch's seams, beside a frame's own
+_BAND = 12.0  # grid pixels that a boundary may move in a frame without clear evidence
+_STEADY = 0.5  # the weight of the whole stretch's seams, beside a frame's own
 
 
 class Stretch:

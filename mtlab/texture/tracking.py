@@ -3,26 +3,21 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from operator import itemgetter
+from operator import length_hint
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import check_real
-from mtlab.numerics.compiled import serial_blas
+from mtlab.numerics.stack import Stack
 from mtlab.texture.camera import Burst, Camera
-from mtlab.texture.drift import shifted
-from mtlab.texture.footage import Footage
-from mtlab.texture.labels import calm_first, without_gaps
+from mtlab.texture.opening import best_opening
 from mtlab.texture.scribbles import check_n_classes, read_marks
-from mtlab.texture.start import cell_side, merged_start
+from mtlab.texture.start import cell_side
 from mtlab.texture.stretch import Stretch
 
 _STRETCH = 12  # bursts that are held, and share their class models, at a time
-_GLIMPSE = 3  # bursts over which a boundary is taken to stand still
-_DOUBT = 1.0  # how much more distinct a glimpse's classes look, merely for being noisier
-_CLEAR = 1.2  # a start this distinct is not bettered
 
 
 @dataclass(frozen=True)
@@ -74,10 +69,11 @@ def track_textures(
     >>> track_textures(scenes.load("ocean-steam").frames).labels.shape
     (12, 240, 320)
     """
-    steps = list(iter_textures(frames, n_classes, **options))
-    return TextureTrack(
-        np.array([s.labels for s in steps]), np.array([s.confidence for s in steps])
-    )
+    labels, confidence = Stack(length_hint(frames)), Stack(length_hint(frames))
+    for step in iter_textures(frames, n_classes, **options):
+        labels.append(step.labels)
+        confidence.append(step.confidence)
+    return TextureTrack(labels.finish(), confidence.finish())
 
 
 def iter_textures(
@@ -128,11 +124,9 @@ def _follow_clip(
     bursts = camera.bursts()
     held: list[Burst] = list(islice(bursts, _STRETCH))
     stretch = Stretch(camera.footage(held), smoothness)
-    labels, at = _first_labels(stretch.footage, stretch.offsets, n_classes, marks, side)
+    labels, at, _ = best_opening(stretch, n_classes, marks, side)
     models = stretch.fit({t: labels for t in range(len(held)) if abs(t - at) <= 1}, [])
-    for _ in range(2):
-        found = stretch.follow(models, labels, at)
-        models, labels = stretch.fit(dict(enumerate(found)), models), found[at]
+    found = stretch.follow(models, labels, at)
     yield held[0][0].shown + held[0][1].shown, found[0], stretch.confidence(0, found[0])
     while True:
         for t in range(1, len(held)):
@@ -141,36 +135,7 @@ def _follow_clip(
         last, *ahead = held = [held[-1], *islice(bursts, _STRETCH - 1)]
         if not ahead:
             break
+        models = stretch.fit(dict(enumerate(found)), models)
         stretch = Stretch(camera.footage(held, stretch.footage.units), smoothness)
         found = stretch.follow(models, found[-1], 0)
-        models = stretch.fit(dict(enumerate(found)), models)
     yield sum(shot.shown for shot in last[2:]), found[-1], stretch.confidence(-1, found[-1])
-
-
-@serial_blas()
-def _first_labels(
-    footage: Footage, offsets: np.ndarray, n_classes: int | None, marks: np.ndarray, side: int
-) -> tuple[np.ndarray, int]:
-    """The most distinct of several starts, and the burst that it fits.
-
-    The starts suppose that boundaries stand still, that they drift, or that a glimpse is too short
-    for them to move.
-    """
-    count = len(footage.greys)
-    views = [(footage, count // 2, 0.0)]
-    if count > _GLIMPSE:
-        drifting = footage.view(lambda bursts: shifted(bursts, -offsets)), count // 2, _DOUBT / 4
-        glimpses = [
-            (footage.view(itemgetter(slice(first, first + _GLIMPSE))), first + 1, _DOUBT)
-            for first in range(0, count - _GLIMPSE + 1, _GLIMPSE)
-        ]
-        views = glimpses[:1] if marks.max() >= 0 else [*views, drifting, *glimpses]
-    best = -np.inf
-    for view, middle, doubt in views:
-        found = merged_start(view, n_classes, marks, side)
-        if found.distinctness - doubt >= best:
-            start, at, best = found, middle, found.distinctness - doubt
-        if best > _CLEAR:
-            break
-    labels = without_gaps(start.labels, marks)
-    return np.argsort(calm_first(labels, footage, marks)).astype(np.int16)[labels], at

@@ -22,6 +22,18 @@ def test_labels_follow_a_moving_region(compose, centres):
     assert np.mean(labels == truth, (1, 2)).min() > 0.95
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_labels_follow_a_region_that_grows_fast(compose, seed):
+    rows, columns = np.indices((96, 112))
+    truth = np.hypot(rows - 48, columns - 56) < 14 + 2.5 * np.arange(14)[:, None, None]
+    labels = track_textures(compose(1 + truth, seed=seed)).labels
+    assert np.mean(labels[1:-1] == truth[1:-1]) > 0.95
+
+
+def test_one_texture_is_one_class_throughout(compose):
+    assert track_textures(compose(np.ones((14, 64, 112), int)), "auto").n_classes == 1
+
+
 def test_a_texture_that_leaves_comes_back_with_its_label(compose):
     truth = discs([35] * 16 + [-100] * 26 + [80] * 10)
     labels = track_textures(compose(2 * truth)).labels
