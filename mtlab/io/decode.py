@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
@@ -114,6 +115,9 @@ def _converter(first: Any, orientation: int) -> Callable[[Any], np.ndarray]:
     bits = max(component.bits for component in layout.components)
     grey = sum(not part.is_alpha for part in layout.components) == 1 and not layout.has_palette
     target = (("rgb24", "rgb48le"), ("gray", "gray16le"))[grey][bits > 8]
+    # FFmpeg makes planes of 4:4:4 twice as fast. From 4:2:0 it leaves their last columns unset.
+    if layout.name in ("yuv444p", "yuvj444p"):
+        target = "gbrp"
     colour_range = "JPEG" if grey or _is_outside_video_range(first, bits) else None
     reformatter = VideoReformatter()
 
@@ -121,6 +125,9 @@ def _converter(first: Any, orientation: int) -> Callable[[Any], np.ndarray]:
         converted = reformatter.reformat(
             frame, format=target, src_color_range=colour_range, dst_color_range="JPEG", threads=1
         )
+        if target == "gbrp":
+            green, blue, red = map(_plane_view, converted.planes)
+            return np.ascontiguousarray(upright(cv2.merge([red, green, blue]), orientation))
         pixels = upright(converted.to_ndarray(), orientation)
         # A frame that needed no conversion is still the decoder's reference for later frames.
         return pixels.copy() if converted is frame else np.ascontiguousarray(pixels)
@@ -128,13 +135,16 @@ def _converter(first: Any, orientation: int) -> Callable[[Any], np.ndarray]:
     return to_array
 
 
+def _plane_view(plane: Any, dtype: str = "u1") -> np.ndarray:
+    return np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width]
+
+
 def _is_outside_video_range(frame: Any, bits: int) -> bool:
     """Whether a deep frame holds sensor counts, which broadcast levels would clip to a blank."""
     if bits <= 8 or not frame.format.name.startswith("yuv"):
         return False
-    plane = frame.planes[0]
-    luma = np.frombuffer(plane, ">u2" if frame.format.is_big_endian else "<u2")
-    level = np.median(luma.reshape(plane.height, -1)[:, : plane.width]) / 2 ** (bits - 8)
+    luma = _plane_view(frame.planes[0], ">u2" if frame.format.is_big_endian else "<u2")
+    level = np.median(luma) / 2 ** (bits - 8)
     return not 15 <= level <= 236
 
 

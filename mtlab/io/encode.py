@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.typing import ArrayLike
@@ -15,6 +16,7 @@ from mtlab.io.files import PathLike, local_path, whole_file
 from mtlab.numerics.checks import InputError, check_choice, check_real, checked_frames
 
 _TICK = Fraction(1, 90_000)
+_CHROMA_RANGE = 224 / 255
 # By (is colour, type): how FFmpeg calls the array's layout, and FFV1's layout that holds it.
 _LAYOUTS = {
     (False, "uint8"): ("gray", "gray"),
@@ -81,11 +83,11 @@ class VideoWriter(ExitStack):
         time = float(self._count / self._rate) if time is None else time
         if self._stream is None:
             self._stream, self._origin = self._new_stream(pixels.shape, layouts[1]), time
-        frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), layouts[0])
-        levels: Any = (
-            {} if self._lossless else {"dst_colorspace": "ITU601", "dst_color_range": "MPEG"}
-        )
-        frame = self._reformatter.reformat(frame, format=self._stream.pix_fmt, threads=1, **levels)
+        if self._lossless:
+            frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), layouts[0])
+            frame = self._reformatter.reformat(frame, format=layouts[1], threads=1)
+        else:
+            frame = av.VideoFrame.from_numpy_buffer(_as_yuv420(pixels), "yuv420p")
         self._stamp = max(round((time - self._origin) / _TICK), self._stamp + 1)
         frame.pts, frame.time_base = self._stamp, _TICK
         self._container.mux(self._stream.encode(frame))
@@ -112,3 +114,16 @@ class VideoWriter(ExitStack):
     def _flush(self, error_type: object, *_: object) -> None:
         if error_type is None and self._stream is not None:
             self._container.mux(self._stream.encode(None))
+
+
+def _as_yuv420(pixels: np.ndarray) -> np.ndarray:
+    """BT.601 planes at broadcast levels, several times faster than FFmpeg makes them."""
+    colour = pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+    planes = cv2.cvtColor(colour, cv2.COLOR_RGB2YUV_I420)
+    # OpenCV takes each block's chroma from one corner, which would drop a thin coloured line.
+    means = cv2.resize(colour, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    _, *full_range = cv2.split(cv2.cvtColor(means, cv2.COLOR_RGB2YCrCb))
+    blue, red = planes[len(colour) :].reshape(2, *means.shape[:2])
+    for plane, values in zip((red, blue), full_range, strict=True):
+        cv2.convertScaleAbs(values, plane, _CHROMA_RANGE, 128 * (1 - _CHROMA_RANGE))
+    return planes

@@ -31,6 +31,13 @@ def test_lossless_video_comes_back_exactly(encode, grey, colour):
     assert_array_equal(read_video(encode("c.mkv", colour, layout="bgr0")), colour, strict=True)
 
 
+@pytest.mark.parametrize("layout", ["yuv420p", "yuv422p", "yuv444p"])
+@pytest.mark.parametrize("width", [50, 52, 54, 56, 63, 64])
+def test_colours_are_right_up_to_the_last_column(encode, layout, width):
+    frames = np.full((2, 48, width, 3), (200, 90, 30), np.uint8)
+    assert_allclose(read_video(encode("v.mkv", frames, layout=layout)), frames, atol=3)
+
+
 @pytest.mark.parametrize("name", ["v.mkv", "v.mp4"])
 def test_variable_frame_rate_keeps_times_and_invents_no_frames(encode, grey, name):
     milliseconds = [0, 40, 80, 200, 240, 257, 400, 440, 1000, 1040, 1080, 1120]

@@ -19,6 +19,18 @@ def test_lossless_video_round_trip(grey, colour):
         assert_array_equal(read_video("v.mkv"), frames, strict=True)
 
 
+@pytest.mark.parametrize("column", [20, 21])
+def test_an_mp4_keeps_colours_and_thin_coloured_lines(column):
+    corners = np.indices((2, 2, 2)).reshape(3, 8).T * 255
+    frames = np.tile(np.uint8(corners.repeat(16, 0)[:, None]), (2, 1, 64, 1))
+    frames[:, :16, column] = 255, 0, 0
+    write_video("v.mp4", frames)
+    clip = read_video("v.mp4").astype(int)
+    assert np.abs(clip[0, 8::16, 48] - corners).max() <= 4
+    red, green, _ = clip[0, 8, column]
+    assert red - green > 80
+
+
 def test_odd_sizes_are_padded_not_stretched():
     frames = np.full((3, 33, 47, 3), 200, np.uint8)
     frames[:, 30:, :] = frames[:, :, 44:] = 90
