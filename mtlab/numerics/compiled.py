@@ -12,7 +12,6 @@ from typing import Any, TypeVar, cast
 
 import cv2
 import numba
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -86,7 +85,3 @@ _thread_pools = cache(ThreadpoolController)
 _helpers = cache(ThreadPoolExecutor)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_helpers.cache_clear)
-
-# glibc returns freed arrays to the system, and pays for each page again at the next, until it has
-# seen a large one freed. That costs the solvers from a tenth to two thirds of their time.
-np.empty(32_000_000, np.uint8)
