@@ -12,21 +12,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-import cv2
-import numpy as np
-
 import mtlab
 from benchmarks import functions, processes
+from benchmarks.footage import Footage
 
 SIZES = {"small": (404, 228), "large": (1280, 720)}
 FRAMES = 24
 PARTS = ["functions", "processes", "scale", "explorers"]
-
-
-def middle(frames: np.ndarray) -> np.ndarray:
-    """An ellipse over the middle half of the picture, as the object."""
-    rows, columns = (np.linspace(-1, 1, side) for side in frames.shape[1:3])
-    return np.hypot(rows[:, None], columns) < 0.5
 
 
 def main() -> None:
@@ -35,22 +27,15 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     arguments = parser.parse_args()
     frames = mtlab.read_video(arguments.clip, stop=FRAMES)
-    clips = {
-        name: np.array([cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in frames])
-        for name, size in SIZES.items()
-    }
-    if "functions" in arguments.only:
-        functions.report(*clips.values(), middle)
-    if "processes" in arguments.only:
-        with tempfile.TemporaryDirectory() as temporary:
-            inputs = [(Path(temporary, f"{n}.mp4"), Path(temporary, f"{n}.png")) for n in clips]
-            for (video, mask), clip in zip(inputs, clips.values(), strict=True):
-                mtlab.write_video(video, clip)
-                mtlab.write_mask(mask, middle(clip))
-            processes.report(inputs, Path(temporary))
-    for part, options in (("scale", ["--video", arguments.clip]), ("explorers", [])):
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = (Footage.make(frames, size, Path(folder, n)) for n, size in SIZES.items())
+        if "functions" in arguments.only:
+            functions.report(small, large, arguments.clip)
+        if "processes" in arguments.only:
+            processes.report(small, large)
+    for part in ("scale", "explorers"):
         if part in arguments.only:
-            subprocess.run([sys.executable, "-m", f"benchmarks.{part}", *options], check=True)
+            subprocess.run([sys.executable, "-m", f"benchmarks.{part}"], check=True)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,28 @@ def grabcut(image: np.ndarray, region: np.ndarray, start: np.ndarray) -> np.ndar
     return np.isin(parts, parts[start & found])
 
 
+def grabcut_box(image: np.ndarray, box: tuple[int, ...]) -> np.ndarray:
+    labels = np.zeros(image.shape[:2], np.uint8)
+    cv2.setRNGSeed(0)
+    cv2.grabCut(image, labels, box, None, None, 3, cv2.GC_INIT_WITH_RECT)
+    return labels % 2 == 1
+
+
+def grabcut_scribbles(image: np.ndarray, scribbles: np.ndarray) -> np.ndarray:
+    """Two iterations, from the side whose stroke is nearer."""
+    to_ground, to_object = (
+        cv2.distanceTransform(np.uint8(scribbles != kind), cv2.DIST_L2, 3) for kind in (1, 2)
+    )
+    labels = np.where(scribbles > 0, scribbles - 1, cv2.GC_PR_BGD + (to_object < to_ground))
+    return refined_by_grabcut(image, labels.astype(np.uint8), 2)
+
+
+def subtracted_background(frames: np.ndarray) -> np.ndarray:
+    """OpenCV's MOG2, run backwards so that it ends on the first frame."""
+    subtractor = cv2.createBackgroundSubtractorMOG2()
+    return [subtractor.apply(frame) for frame in frames[::-1]][-1] == 255
+
+
 def itk_level_set(image: np.ndarray, region: np.ndarray, start: np.ndarray) -> np.ndarray:
     """SimpleITK's threshold level set on the colour ratio."""
     import SimpleITK as sitk

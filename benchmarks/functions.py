@@ -1,113 +1,170 @@
 """Each function on a small clip and on one with ten times the pixels, beside its peer."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.optimize import minimize
 
 import mtlab
-from benchmarks import contour_peers
-from benchmarks.measure import allocated, print_table, seconds
-from benchmarks.textures_baselines import flow_kmeans
-from mtlab import MixedStateModel
+from benchmarks import contour_peers, field_baselines, file_peers, textures_baselines
+from benchmarks.footage import Footage
+from benchmarks.measure import allocated, print_table, race
+from benchmarks.stills import scribbles_for
 
-Work = Callable[[], object]
-FIELD = MixedStateModel(-1.5, 1.0, 0.1, [0.2] * 4, [0.1] * 4)
+FIELD = mtlab.MixedStateModel(-1.5, 1.0, 0.1, [0.2] * 4, [0.1] * 4)
+
+
+class Contest(NamedTuple):
+    name: str
+    work: Callable[[], object]
+    peer: str
+    peer_work: Callable[[], object]
+
+
+def on(*arguments: object) -> Callable[..., Contest]:
+    """Makes contests of two functions that take the same ``arguments``."""
+    return lambda name, ours, peer, theirs: Contest(
+        name, partial(ours, *arguments), peer, partial(theirs, *arguments)
+    )
 
 
 def dis_flow(frames: np.ndarray) -> list[np.ndarray]:
-    solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     greys = (cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames)
     return [solver.calc(before, after, None) for before, after in pairwise(greys)]
 
 
-def generic_fit(x: np.ndarray) -> object:
-    """Ten steps of SciPy's L-BFGS-B on the same objective, which is far from converged."""
-
-    def loss(p: np.ndarray) -> float:
-        return -MixedStateModel(
-            p[0], p[1] + p[7:].sum(), p[2], p[3:7], p[7:]
-        ).log_pseudo_likelihood(x)
-
-    bounds = [(None, None), (0.01, None), *[(None, None)] * 5, *[(0, None)] * 4]
-    return minimize(loss, np.eye(11)[1], method="L-BFGS-B", bounds=bounds, options={"maxiter": 10})
-
-
-def features(frames: np.ndarray, region: np.ndarray) -> dict[str, tuple[Work, str, Work | None]]:
-    """For each feature: the call, its peer's name, and the peer's call."""
-    image, shape, x = frames[0], region.shape, mtlab.motion_maps(frames[:2])[0]
-    start = np.roll(region, shape[1] // 6, 1)
-    kmeans = "Farnebäck flow, k-means", partial(flow_kmeans, frames, 2)
-
-    def match(method: str) -> object:
-        return mtlab.match_region(image, mtlab.RegionModel.fit(image, region), start, method=method)
-
-    return {
-        "`motion_maps`": (
-            partial(mtlab.motion_maps, frames),
-            "DIS flow",
-            partial(dis_flow, frames),
+def textures(footage: Footage) -> list[Contest]:
+    frames, shape = footage.frames, footage.region.shape
+    kmeans = "Farnebäck flow, k-means", textures_baselines.flow_kmeans
+    return [
+        on(frames)("`motion_maps`", mtlab.motion_maps, "DIS flow", dis_flow),
+        on(mtlab.motion_maps(frames[:2])[0])(
+            "`MixedStateModel.fit`", FIELD.fit, "10 steps of L-BFGS-B", field_baselines.generic_fit
         ),
-        "`MixedStateModel.fit`": (
-            partial(MixedStateModel.fit, x),
-            "10 steps of L-BFGS-B",
-            partial(generic_fit, x),
+        Contest(
+            "`sample`, 20 sweeps",
+            partial(FIELD.sample, shape, sweeps=20),
+            "NumPy Gibbs sampler",
+            partial(field_baselines.numpy_sample, FIELD, shape, 20),
         ),
-        "`sample`, 20 sweeps": (partial(FIELD.sample, shape, sweeps=20), "", None),
-        "`log_partition`": (partial(FIELD.log_partition, shape), "", None),
-        "`segment_textures`": (partial(mtlab.segment_textures, frames), *kmeans),
-        "`segment_textures`, paper": (
-            partial(mtlab.segment_textures, frames, method="paper"),
-            *kmeans,
+        on(FIELD, shape)(
+            "`log_partition`",
+            mtlab.MixedStateModel.log_partition,
+            "The same in NumPy",
+            field_baselines.numpy_log_partition,
         ),
-        "`track_textures`": (partial(mtlab.track_textures, frames), "", None),
-        "`TextureModel.fit`": (partial(mtlab.TextureModel.fit, frames), "", None),
-        "`match_region`, with the fit": (
-            partial(match, "default"),
-            "GrabCut",
-            partial(contour_peers.grabcut, image, region, start),
+        on(frames, 2)("`segment_textures`", mtlab.segment_textures, *kmeans),
+        on(frames, 2)(
+            "`segment_textures`, paper", partial(mtlab.segment_textures, method="paper"), *kmeans
         ),
-        "`match_region`, paper": (
-            partial(match, "paper"),
-            "`chan_vese`",
-            partial(contour_peers.chan_vese, image, region, start),
+        on(frames, 2)(
+            "`track_textures`",
+            mtlab.track_textures,
+            "The same, by frame",
+            textures_baselines.flow_kmeans_by_frame,
         ),
-        "`track_object`": (
-            partial(mtlab.track_object, frames, region),
-            "DIS flow, GrabCut",
-            partial(contour_peers.flow_and_grabcut, frames, region),
+        on(frames)(
+            "`TextureModel.fit`",
+            mtlab.TextureModel.fit,
+            "Histogram of Farnebäck flow",
+            textures_baselines.flow_histogram,
         ),
-    }
-
-
-def rows(small: dict, large: dict) -> Iterator[list[object]]:
-    for name, (work, peer, peer_work) in small.items():
-        ours = [seconds(work), seconds(large[name][0])]
-        theirs = [seconds(peer_work), seconds(large[name][2])] if peer else ["", ""]
-        yield [
-            name,
-            *ours,
-            f"{ours[1] / ours[0]:.1f}",
-            f"{allocated(large[name][0]):.0f}",
-            peer,
-            *theirs,
-        ]
-
-
-def report(
-    small: np.ndarray, large: np.ndarray, region_of: Callable[[np.ndarray], np.ndarray]
-) -> None:
-    header = [
-        "Function",
-        "Small, s",
-        "Large, s",
-        "Growth",
-        "Large, MB",
-        "Peer",
-        "Small, s",
-        "Large, s",
     ]
-    print_table("Functions", header, rows(*(features(c, region_of(c)) for c in (small, large))))
+
+
+def contours(footage: Footage) -> list[Contest]:
+    frames, region = footage.frames, footage.region
+    matching = on(frames[0], region, np.roll(region, region.shape[1] // 6, 1))
+    # The clip's camera moves, so a still one is staged: its middle slides over the first frame.
+    staged = frames[[0] * len(frames)]
+    patch = cv2.erode(region.view(np.uint8), None, iterations=len(region) // 8) > 0
+    for index, frame in enumerate(staged):
+        frame[np.roll(patch, index * region.shape[1] // 50, 1)] = 255 - frames[0][patch]
+
+    def match(image: np.ndarray, model: np.ndarray, start: np.ndarray, **options: str) -> object:
+        return mtlab.match_region(image, mtlab.RegionModel.fit(image, model), start, **options)
+
+    return [
+        matching("`match_region`, with the fit", match, "GrabCut", contour_peers.grabcut),
+        matching(
+            "`match_region`, paper",
+            partial(match, method="paper"),
+            "`chan_vese`",
+            contour_peers.chan_vese,
+        ),
+        on(frames, region)(
+            "`track_object`",
+            mtlab.track_object,
+            "DIS flow, GrabCut",
+            contour_peers.flow_and_grabcut,
+        ),
+        on(frames[0], cv2.boundingRect(region.view(np.uint8)))(
+            "`mask_from_box`", mtlab.mask_from_box, "GrabCut", contour_peers.grabcut_box
+        ),
+        on(frames[0], scribbles_for(region.view(np.uint8)))(
+            "`mask_from_scribbles`",
+            mtlab.mask_from_scribbles,
+            "GrabCut",
+            contour_peers.grabcut_scribbles,
+        ),
+        on(staged)(
+            "`mask_from_motion`",
+            mtlab.mask_from_motion,
+            "MOG2",
+            contour_peers.subtracted_background,
+        ),
+    ]
+
+
+def streaming(name: str, video: Path) -> Contest:
+    return Contest(
+        name,
+        lambda: deque(mtlab.iter_frames(video), 0),
+        "OpenCV",
+        lambda: deque(file_peers.stream_video(video), 0),
+    )
+
+
+def files(footage: Footage) -> list[Contest]:
+    folder, masks = footage.folder, [footage.region] * len(footage.frames)
+    return [
+        on(footage.video)("`read_video`", mtlab.read_video, "OpenCV", file_peers.read_video),
+        on(footage.pictures)(
+            "`read_video`, JPEG files", mtlab.read_video, "OpenCV", file_peers.read_pictures
+        ),
+        streaming("`iter_frames`", footage.video),
+        on(folder / "out.mp4", footage.frames)(
+            "`write_video`",
+            partial(mtlab.write_video, overwrite=True),
+            "OpenCV",
+            file_peers.write_video,
+        ),
+        on(folder / "masks", masks)(
+            "`write_masks`",
+            partial(mtlab.write_masks, overwrite=True),
+            "OpenCV",
+            file_peers.write_masks,
+        ),
+    ]
+
+
+def rows(smalls: list[Contest], larges: list[Contest]) -> Iterator[list[object]]:
+    for small, large in zip(smalls, larges, strict=True):
+        ours, theirs = 1000 * np.transpose([race(c.work, c.peer_work) for c in (small, large)])
+        growth, peak = f"{ours[1] / ours[0]:.1f}", allocated(large.work)
+        yield [small.name, *ours, growth, peak, small.peer, *theirs]
+
+
+def report(small: Footage, large: Footage, source: Path) -> None:
+    sizes = ["Small, ms", "Large, ms"]
+    header = ["Function", *sizes, "Growth", "Large, MB", "Peer", *sizes]
+    for title, group in (("Textures", textures), ("Contours", contours), ("Files", files)):
+        print_table(title, header, rows(group(small), group(large)), digits=0)
+    ours, theirs = race(*streaming("", source)[1::2])
+    print(f"\nStreaming all of {source.name} takes {ours:.2f} s, and {theirs:.2f} s with OpenCV.")

@@ -25,13 +25,15 @@ def timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float, fl
     return result, 1000 * (time.perf_counter() - wall), 1000 * (time.process_time() - cpu)
 
 
-def seconds(work: Callable[[], object], most: int = 7, budget: float = 4.0) -> float:
-    """The median wall time of up to ``most`` calls within the ``budget``, after a warm-up."""
-    first = timed(work)[1] / 1000
-    if first > 2 * budget:
-        return first
-    count = int(np.clip(budget / first, 1, most))
-    return float(np.median([timed(work)[1] for _ in range(count)])) / 1000
+def race(*works: Callable[[], object], most: int = 7, budget: float = 8.0) -> list[float]:
+    """Each one's median seconds over up to ``most`` turns within the ``budget``, after a warm-up.
+
+    They take turns, so that a machine whose speed drifts favours none.
+    """
+    first = [timed(work)[1] / 1000 for work in works]
+    count = int(np.clip(budget / sum(first), 2, most))
+    turns = [[timed(work)[1] / 1000 for work in works] for _ in range(count)]
+    return np.median(turns, axis=0).tolist()
 
 
 def allocated(work: Callable[[], object]) -> float:

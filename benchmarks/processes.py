@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from benchmarks.footage import Footage
 from benchmarks.measure import print_table, process_cost, timed
 
 KERNEL = """
@@ -15,6 +16,15 @@ manager, client = start_new_kernel()
 client.execute_interactive("import mtlab")
 manager.shutdown_kernel(now=True)
 """
+# Each command, and the job of `peer_script` that does the same.
+COMMANDS = {
+    "segment CLIP": "segment",
+    "segment CLIP --moving": "moving",
+    "track CLIP --mask MASK": "track",
+    "figures fountain -p source CLIP": "",
+    "figures poor-initialisation -p source CLIP -p mask MASK": "",
+    "figures noisy-tracking -p source CLIP -p mask MASK": "",
+}
 mtlab_cost = partial(process_cost, "-m", "mtlab")
 
 
@@ -42,34 +52,21 @@ def newcomer(clip: Path, mask: Path, folder: Path) -> Iterator[list[object]]:
         yield [name, wall, f"{peak:.0f}"]
 
 
-def commands(inputs: list[tuple[Path, Path]], folder: Path) -> Iterator[list[object]]:
-    lines = [
-        "segment CLIP",
-        "segment CLIP --moving",
-        "track CLIP --mask MASK",
-        "figures fountain -p source CLIP",
-        "figures poor-initialisation -p source CLIP -p mask MASK",
-        "figures noisy-tracking -p source CLIP -p mask MASK",
-    ]
-    for number, line in enumerate(lines):
-        small, large = (
-            mtlab_cost(
-                *({"CLIP": clip, "MASK": mask}.get(w, w) for w in line.split()),
-                "-o",
-                folder / f"{clip.stem}-{number}",
-            )
-            for clip, mask in inputs
-        )
-        yield [
-            f"`mtlab {line}`",
-            small[0],
-            large[0],
-            f"{large[0] / small[0]:.1f}",
-            f"{large[1]:.0f}",
-        ]
+def commands(small: Footage, large: Footage) -> Iterator[list[object]]:
+    for number, (line, job) in enumerate(COMMANDS.items()):
+        ours, theirs = [], []
+        for footage in (small, large):
+            names, out = {"CLIP": footage.video, "MASK": footage.mask}, footage.folder / str(number)
+            ours.append(mtlab_cost(*(names.get(w, w) for w in line.split()), "-o", out, runs=3))
+            script = "benchmarks.peer_script", job, footage.video, f"{out}-peer", footage.mask
+            theirs.append(process_cost("-m", *script, runs=3)[0] if job else "")
+        (short, _), (long, peak) = ours
+        yield [f"`mtlab {line}`", short, long, f"{long / short:.1f}", f"{peak:.0f}", *theirs]
 
 
-def report(inputs: list[tuple[Path, Path]], folder: Path) -> None:
-    header = ["Command", "Small, s", "Large, s", "Growth", "Large, MB"]
-    print_table("Commands and notebooks", header, commands(inputs, folder), 1)
-    print_table("Getting started", ["Step", "Seconds", "MB"], newcomer(*inputs[0], folder), 2)
+def report(small: Footage, large: Footage) -> None:
+    sizes = ["Small, s", "Large, s"]
+    header = ["Command", *sizes, "Growth", "Large, MB", "Script: small, s", "Large, s"]
+    print_table("Commands and notebooks", header, commands(small, large), 2)
+    steps = newcomer(small.video, small.mask, small.folder)
+    print_table("Getting started", ["Step", "Seconds", "MB"], steps, 2)

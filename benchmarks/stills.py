@@ -98,12 +98,17 @@ def compare_starts(stills: list[Still]) -> None:
         left, top, width, height = cv2.boundingRect(inside)
         pad = int(0.04 * np.sqrt(width * height)) + 2
         box = (max(left - pad, 1), max(top - pad, 1), width + 2 * pad, height + 2 * pad)
-        labels = np.zeros_like(inside)
-        cv2.grabCut(still.image, labels, box, None, None, 3, cv2.GC_INIT_WITH_RECT)
-        scribbled = mtlab.mask_from_scribbles(still.image, scribbles_for(inside))
-        masks = mtlab.mask_from_box(still.image, box), labels % 2, scribbled
+        scribbles = scribbles_for(inside)
+        masks = (
+            *(method(still.image, box) for method in (mtlab.mask_from_box, peers.grabcut_box)),
+            mtlab.mask_from_scribbles(still.image, scribbles),
+            peers.grabcut_scribbles(still.image, scribbles),
+        )
         scores.append([still.score(mask) for mask in masks])
-    names = "`mask_from_box`", "OpenCV GrabCut from the same box", "`mask_from_scribbles`"
+    names = (
+        *("`mask_from_box`", "OpenCV GrabCut from the same box"),
+        *("`mask_from_scribbles`", "OpenCV GrabCut from the same scribbles"),
+    )
     print_table("First masks", ["From", "IoU"], zip(names, np.mean(scores, axis=0), strict=True))
 
 

@@ -17,7 +17,7 @@ from unittest.mock import patch
 import numpy as np
 
 import mtlab
-from benchmarks.measure import allocated, print_table, seconds
+from benchmarks.measure import allocated, print_table, race
 from benchmarks.textures_baselines import energy_kmeans, flow_kmeans, flow_kmeans_by_frame
 from benchmarks.textures_composites import KINDS, compose
 from mtlab.texture import evidence, footage, merging, start, stretch
@@ -123,10 +123,9 @@ def speed(data: Path) -> None:
         "mtlab, `track_textures`": followed,
         "the same k-means, by frame": flow_kmeans_by_frame,
     }
-    rows = {
-        name: [seconds(partial(method, clip, 2)) for clip in clips.values()]
-        for name, method in (METHODS | by_frame).items()
-    }
+    methods = METHODS | by_frame
+    times = [race(*(partial(m, clip, 2) for m in methods.values())) for clip in clips.values()]
+    rows = dict(zip(methods, np.transpose(times).tolist(), strict=True))
     table("Seconds", clips, rows, 3)
     print(f"\nThe default allocates {allocated(partial(default, waterfall, 2)):.0f} MB at 720p.")
 

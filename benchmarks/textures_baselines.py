@@ -27,6 +27,12 @@ def flow_kmeans_by_frame(frames: np.ndarray, count: int) -> np.ndarray:
     return np.array(labels[1:])
 
 
+def flow_histogram(frames: np.ndarray) -> np.ndarray:
+    """A texture's signature for recognition: the histogram of its flow, in at most 320 × 320."""
+    flows = np.reshape(list(_flows(frames[:, :320, :320])), (-1, 1, 2))
+    return cv2.calcHist([flows], [0, 1], None, [32, 32], [-4, 4, -4, 4]) / len(flows)
+
+
 def _flows(frames: np.ndarray) -> Iterator[np.ndarray]:
     for before, after in pairwise(_greys(frames)):
         yield cv2.calcOpticalFlowFarneback(before, after, None, 0.5, 3, 15, 3, 5, 1.2, 0)

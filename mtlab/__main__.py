@@ -1,8 +1,6 @@
 """``python -m mtlab`` is the ``mtlab`` command."""
 
-import sys
-
-from mtlab.cli import main
+from mtlab.cli import launch
 
 if __name__ == "__main__":
-    sys.exit(main())
+    launch()

@@ -6,6 +6,7 @@ imports the rest of mtlab inside ``run``, so that ``--help`` stays quick.
 """
 
 import argparse
+import gc
 import signal
 import sys
 import warnings
@@ -74,6 +75,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("interrupted", 130)
     finally:
         signal.signal(signal.SIGTERM, handler)
+
+
+def launch() -> NoReturn:
+    """`main` as a process of its own.
+
+    The libraries' imports make very many objects that are never garbage. Searching them for cycles,
+    on the way and again at the exit, would take over a quarter of a short run.
+    """
+    gc.set_threshold(100_000)
+    code = main()
+    gc.freeze()
+    sys.exit(code)
 
 
 def _fail(message: str, code: int) -> int:

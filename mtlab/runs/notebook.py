@@ -16,6 +16,15 @@ from typing import Any
 from mtlab.io.files import read_json, reading
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+# Rarer searches for garbage shorten the kernel's imports, as in `mtlab.cli.launch`. The working
+# folder, whose files could shadow those imports, goes back on the path after them.
+_KERNEL = """
+import gc, sys
+gc.set_threshold(100_000)
+sys.path[:] = filter(None, sys.path)
+from ipykernel.kernelapp import launch_new_instance
+launch_new_instance()
+"""
 
 # A failure is raised as a NotebookError, so papermill need not print it too.
 logging.getLogger("papermill").addHandler(logging.NullHandler())
@@ -100,7 +109,7 @@ class NotebookRunner:
         from jupyter_client.manager import AsyncKernelManager
 
         runner = self
-        launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        launch = [sys.executable, "-c", _KERNEL, "-f", "{connection_file}"]
 
         class PinnedManager(AsyncKernelManager):
             """Ignores the user's own "python3" kernel, which may not have mtlab."""
