@@ -22,6 +22,7 @@ from mtlab.numerics.checks import (
     checked_frames,
     size_text,
 )
+from mtlab.numerics.compiled import in_bands
 from mtlab.numerics.sampling import spread_sample
 
 WORKING_PIXELS = 120_000
@@ -148,12 +149,22 @@ def mask_from_motion(frames: Iterable[ArrayLike], n_objects: int = 1) -> np.ndar
             pictures.append(resized(scale.apply(frame), shape))
     spaced = pictures[:12:3] + pictures[12:]
     result = np.zeros(first.shape[:2], np.int32)
-    movers = _movers(pictures[0], np.median(spaced if len(spaced) > 8 else pictures, axis=0))
+    movers = _movers(pictures[0], _median(spaced if len(spaced) > 8 else pictures))
     for number, mover in enumerate(islice(movers, count), 1):
         result[_enlarged(mover, result.shape)] = number
     if not result.any():
         raise InputError("nothing moves away from its place in the first frame: give a mask")
     return result
+
+
+def _median(pictures: list[np.ndarray]) -> np.ndarray:
+    median, middle = np.empty_like(pictures[0]), len(pictures) // 2
+
+    def fill(rows: slice) -> None:
+        median[rows] = np.partition([each[rows] for each in pictures], middle, axis=0)[middle]
+
+    in_bands(fill, (len(median), median[0].size * len(pictures)))
+    return median
 
 
 def _movers(picture: np.ndarray, background: np.ndarray) -> Iterator[np.ndarray]:

@@ -7,7 +7,6 @@ from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from mtlab.io.files import reading
@@ -38,7 +37,7 @@ class PictureFiles:
             pixels = read_picture(file).colours()
             return file, np.dstack([pixels] * 3) if colour and pixels.ndim == 2 else pixels
 
-        for file, pixels in map_ahead(read, files, min(cv2.getNumThreads(), 4)):
+        for file, pixels in map_ahead(read, files):
             kind = f"{size_text(pixels.shape)} ({pixels.dtype.name})"
             first = first or kind
             if kind != first:

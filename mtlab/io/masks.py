@@ -2,9 +2,11 @@
 
 import colorsys
 import re
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
@@ -12,6 +14,7 @@ from PIL import Image
 from mtlab.io.arrays import ARRAY_SUFFIXES, open_array
 from mtlab.io.files import PathLike, drafts_in, existing_path, local_path, swap_files, whole_file
 from mtlab.io.labelling import labels_of
+from mtlab.io.overlap import map_ahead
 from mtlab.io.pictures import Picture, read_picture
 from mtlab.numerics.checks import InputError, check_choice, check_frame_size, check_numbers
 
@@ -21,6 +24,7 @@ LEFT_OUT = 255  # stands for the label -1 in files
 # Black, then hues a golden angle apart, so that neighbouring labels differ; grey for LEFT_OUT.
 _HUES = [colorsys.hsv_to_rgb((0.1 + 0.382 * k) % 1, 0.8, 240) for k in range(254)]
 _PALETTE = np.array([(0, 0, 0), *_HUES, (128, 128, 128)], np.uint8).tobytes()
+_UNFILTERED = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]  # flat areas gain nothing
 
 
 def read_mask(path: PathLike) -> np.ndarray:
@@ -106,18 +110,19 @@ def write_masks(
         old = [file.name for file in target.iterdir() if FRAME_NAME.fullmatch(file.name)]
         if old and not overwrite:
             raise InputError(f"{target} already holds masks; pass overwrite=True to replace them")
-        new = []
-        for index, mask in enumerate(masks, start):
-            new.append(frame_name(index))
-            save_labels(drafts / new[-1], mask)
+        # A stream may use its array again, so each is copied before it is handed on.
+        copies = enumerate((check_numbers(mask, "the mask").copy() for mask in masks), start)
+        new = list(map_ahead(lambda each: save_frame(drafts, *each), copies))
         if not new:
             raise InputError("there are no masks to write")
         swap_files(target, drafts, old, new)
 
 
-def frame_name(index: int) -> str:
-    """The name of a frame's file."""
-    return f"{index:05d}.png"
+def save_frame(folder: Path, index: int, mask: ArrayLike) -> str:
+    """Encode a frame's mask straight into ``folder``, and give the file's name."""
+    name = f"{index:05d}.png"
+    save_labels(folder / name, mask)
+    return name
 
 
 def save_labels(file: Path, mask: ArrayLike) -> None:
@@ -129,11 +134,10 @@ def save_labels(file: Path, mask: ArrayLike) -> None:
     fractions = labels.dtype.kind == "f" and (labels % 1).any()
     if fractions or low < -1 or high > (65535 if low >= 0 else LEFT_OUT - 1):
         raise InputError("labels must be whole numbers from 0 to 65535, or from -1 to 254")
-    if labels.dtype == bool:
-        image = Image.fromarray(labels * np.uint8(255))
-    elif high > 255:
-        image = Image.fromarray(labels.astype(np.uint16))
+    if labels.dtype == bool or high > 255:
+        grey = labels * np.uint8(255) if labels.dtype == bool else labels.astype(np.uint16)
+        file.write_bytes(cv2.imencode(".png", grey, _UNFILTERED)[1].tobytes())
     else:
         image = Image.fromarray(labels.astype(np.int16).astype(np.uint8))
         image.putpalette(_PALETTE)
-    image.save(file, "PNG", compress_level=1)
+        image.save(file, "PNG", compress_level=1, compress_type=zlib.Z_RLE)

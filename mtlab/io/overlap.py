@@ -7,6 +7,8 @@ from contextlib import closing, contextmanager
 from itertools import repeat
 from typing import Any, TypeVar
 
+import cv2
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -14,11 +16,11 @@ _WAITING = 3  # frames; more would cost memory and gain no time
 
 
 def map_ahead(
-    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+    function: Callable[[Item], Result], items: Iterable[Item], most_threads: int = 4
 ) -> Generator[Result, None, None]:
     """Map over items in order, a few items ahead of the consumer."""
     pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(threads)
+    pool = ThreadPoolExecutor(threads := min(cv2.getNumThreads(), most_threads))
     try:
         for item in items:
             pending.append(pool.submit(function, item))

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mtlab.io.encode import VideoWriter
-from mtlab.io.masks import frame_name, save_labels
+from mtlab.io.masks import save_frame
 from mtlab.io.overlap import in_background
 from mtlab.numerics.clip import Frame
 from mtlab.plot import as_rgb, overlay
@@ -37,7 +37,7 @@ def write_sequence(
         if frame.dtype != np.uint8:  # one stretch for the whole clip, lest the video flicker
             low, high = levels or (np.inf, -np.inf)
             levels = min(low, float(frame.min())), max(high, float(frame.max()))
-        save_labels(folder / frame_name(index), labels)
+        save_frame(folder, index, labels)
         video.add(overlay(as_rgb(frame, levels), labels), frame.time)
 
     def written(write_later: Callable[..., None]) -> Iterator[np.ndarray]:
