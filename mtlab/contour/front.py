@@ -13,7 +13,7 @@ from mtlab.numerics.sampling import spread_sample
 
 SAMPLES = 1500  # a side, for each EM fit
 FRESH_FIT_EVERY = 4  # rounds; in between, EM goes on from the last mixture
-PIXELS_A_DESCENT = 40  # a round has one descent for each of these in the grid's longer side
+PIXELS_A_DESCENT = 80  # a round has one descent for each of these in the grid's longer side
 COARSENESS = 1.5  # the grid's spacing, in pixels of the default method's working size
 
 

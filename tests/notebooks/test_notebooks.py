@@ -59,7 +59,8 @@ CLAIMS = {
         "mtlab.iou(cut(evidence, 2), scene.truth) > 0.85 and not cut(evidence, 40).any()",
     ],
     "lesson-5-level-sets": [
-        "mtlab.iou(masks['similarity'], scene.mask) < 0.9 < mtlab.iou(found.mask, scene.mask)",
+        "mtlab.iou(found.mask, scene.mask) > 0.9",
+        "masks['similarity'].sum() < 0.85 * masks['dissimilarity'].sum()",
         "missed.stopped == 'vanished' and ratio[42, 288] > 0 and not found.mask[42, 288]",
         "mtlab.match_region(image, model, scenes.box_mask(image.shape, [110, 40, 180, 30]),"
         " method='paper').mask[[96, 55, 45], [96, 210, 288]].tolist() == [True, False, True]",
