@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from av.video.reformatter import VideoReformatter
 from mtlab.io.files import reading
 from mtlab.io.overlap import read_ahead
 from mtlab.io.pictures import upright
+from mtlab.io.skipping import Passed, decoded_frames
 from mtlab.io.source import Frames
 from mtlab.io.timing import timed
 from mtlab.io.truncation import is_cut_short
@@ -45,9 +46,9 @@ class VideoFile:
         return read_ahead(self._frames(start, stop))
 
     def _frames(self, start: int, stop: int | None) -> Frames:
-        # Seeking lands on key frames and trusts the index; decoding from the start is exact.
-        with self._stream(stop) as stream:
-            decoded, count = _IntactFrames(stream, str(self.path)), 0
+        with ExitStack() as opened:
+            stream, every = decoded_frames(lambda: opened.enter_context(self._stream(stop)), start)
+            decoded, count = _IntactFrames(every, str(self.path)), 0
             frames = _deinterlaced(timed(decoded, stream))
             for count, (frame, time) in enumerate(islice(frames, stop), 1):
                 if count == 1:
@@ -92,17 +93,18 @@ class VideoFile:
 class _IntactFrames:
     """A stream's decoded frames up to the first that is damaged."""
 
-    def __init__(self, stream: Any, name: str) -> None:
-        self._stream, self._name = stream, name
+    def __init__(self, frames: Iterator[Any], name: str) -> None:
+        self._frames, self._name = frames, name
         self.damaged, self.orientation = False, 0
 
     def __iter__(self) -> Iterator[Any]:
         with suppress(av.InvalidDataError):
-            for frame in self._stream.container.decode(self._stream):
-                if frame.is_corrupt:  # the decoder has filled its gaps from other frames
-                    break
-                check_frame_size(frame.height, frame.width, self._name)
-                self.orientation = self.orientation or _orientation(frame)
+            for frame in self._frames:
+                if not isinstance(frame, Passed):
+                    if frame.is_corrupt:  # the decoder has filled its gaps from other frames
+                        break
+                    check_frame_size(frame.height, frame.width, self._name)
+                    self.orientation = self.orientation or _orientation(frame)
                 yield frame
             else:
                 return

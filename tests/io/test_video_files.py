@@ -3,6 +3,8 @@ import socket
 import struct
 import threading
 import tracemalloc
+from contextlib import ExitStack
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -13,6 +15,7 @@ from PIL import Image
 
 from mtlab import InputError, iter_frames, read_video
 from mtlab.io import clips, count_frames
+from mtlab.io.skipping import Passed, decoded_frames
 
 B_FRAMES = {
     "b.mp4": ("libx264", {"x264-params": "bframes=3:b-adapt=0:keyint=5", "crf": "8"}),
@@ -24,6 +27,69 @@ B_FRAMES = {
     "h264.avi": ("libx264", {"x264-params": "bframes=3:b-adapt=0", "crf": "8"}),
     "b.h264": ("libx264", {"x264-params": "bframes=3:b-adapt=0", "crf": "8"}),
 }
+
+
+LONG_CLIPS = {
+    "closed.mp4": ("libx264", "yuv420p", {"x264-params": "keyint=20:scenecut=0"}),
+    "open.mkv": ("libx264", "yuv420p", {"x264-params": "keyint=18:open-gop=1:b-adapt=0"}),
+    "hevc.mov": ("libx265", "yuv420p", {"x265-params": "keyint=12:log-level=none"}),
+    "intra.mkv": ("ffv1", "bgr0", {}),
+    "striped.mkv": ("libx264", "yuv420p", {"x264-params": "keyint=20:intra-refresh=1"}),
+    "open.avi": ("libx264", "yuv420p", {"x264-params": "keyint=18:open-gop=1"}),
+}
+
+
+def passed_over(path, start):
+    with ExitStack() as opened:
+        _, frames = decoded_frames(
+            lambda: opened.enter_context(av.open(str(path))).streams.video[0], start
+        )
+        return sum(isinstance(frame, Passed) for frame in frames)
+
+
+def check_late_starts(path):
+    whole = read_video(path)
+    for start in [*range(60, len(whole), 7), len(whole) - 1]:
+        part = read_video(path, start)
+        assert_array_equal(part, whole[start:])
+        assert_array_equal(part.times, whole.times[start:])
+
+
+@pytest.mark.parametrize("name", LONG_CLIPS)
+def test_a_late_start_gives_the_frames_and_times_of_a_whole_read(encode, colour, name):
+    codec, layout, options = LONG_CLIPS[name]
+    frames = [np.roll(colour[0], t, 1) for t in range(150)]
+    uneven = None if name.endswith("avi") else [40 * t + 17 * (t // 9) for t in range(150)]
+    path = encode(name, frames, codec, layout, options=options, milliseconds=uneven)
+    check_late_starts(path)
+    assert (passed_over(path, 140) > 90) == (name not in ("striped.mkv", "open.avi"))
+
+
+def test_a_late_start_follows_settings_that_changed_at_a_join(encode, colour):
+    frames = [np.roll(colour[0], t, 1) for t in range(80)]
+    settings = "bframes=0:keyint=10:cabac=0", "bframes=0:keyint=10:cabac=1:ref=4"
+    with av.open("joined.mp4", "w") as joined:
+        for part, params in enumerate(settings):
+            encode("part.mp4", frames, "libx264", "yuv420p", options={"x264-params": params})
+            with av.open("part.mp4") as source:
+                given = source.streams.video[0]
+                stream = joined.streams[0] if part else joined.add_stream_from_template(given)
+                for index, packet in enumerate(p for p in source.demux() if p.size):
+                    header = b"" if index else parameter_sets(given.codec_context.extradata)
+                    copy = av.Packet(header + bytes(packet))
+                    copy.stream, copy.time_base = stream, Fraction(1, 25)
+                    copy.pts = copy.dts = 80 * part + index
+                    copy.is_keyframe = packet.is_keyframe
+                    joined.mux(copy)
+    check_late_starts("joined.mp4")
+    assert passed_over("joined.mp4", 150) > 120
+
+
+def parameter_sets(extradata):
+    """The one sequence and one picture parameter set of an MP4 header, as part of a packet."""
+    end = 8 + int.from_bytes(extradata[6:8])
+    picture = extradata[end + 3 :][: int.from_bytes(extradata[end + 1 : end + 3])]
+    return b"".join(len(unit).to_bytes(4) + unit for unit in (extradata[8:end], picture))
 
 
 def test_lossless_video_comes_back_exactly(encode, grey, colour):

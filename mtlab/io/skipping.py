@@ -1,0 +1,81 @@
+"""Passing over the start of a video without decoding it, where that changes no frame or time.
+
+Seeking trusts the index and lands near a time. Reading the packets costs little, and counts frames.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import av
+from av.video.frame import PictureType
+
+# These store exactly one frame in each packet.
+_CODECS = {"h264", "hevc", "vp9", "av1", "prores", "dnxhd", "ffv1", "mjpeg"}
+_CONTAINERS = {"mp4", "matroska"}
+_CHANGE_SETTINGS = {"h264", "hevc"}  # where clips were joined; the decoder must still read those
+_REORDERING = 32  # packets after a frame's own among which an earlier frame may still come
+_SHORTEST_LEAP = 64  # frames; a threaded decoder has taken in fewer before its first comes out
+
+
+class Passed(NamedTuple):
+    """Stands for a frame that was not decoded."""
+
+    pts: int
+    interlaced_frame: bool = False
+
+
+def decoded_frames(open_stream: Callable[[], Any], start: int) -> tuple[Any, Iterator[Any]]:
+    """A stream and all its frames, with `Passed` for many of those before ``start``."""
+    if start > _SHORTEST_LEAP and (is_key := _listed_frames(open_stream(), start)):
+        with suppress(av.InvalidDataError, StopIteration):  # plain decoding will name the frame
+            if frames := _leaping(stream := open_stream(), is_key, start):
+                return stream, frames
+    stream = open_stream()
+    return stream, stream.container.decode(stream)
+
+
+def _listed_frames(stream: Any, start: int) -> dict[int, bool]:
+    """Which frames, by their stamps, are key frames. Empty if the packets do not tell."""
+    decoder, containers = stream.codec_context, stream.container.format.name.split(",")
+    if decoder.codec.canonical_name not in _CODECS or _CONTAINERS.isdisjoint(containers):
+        return {}
+    packets = (p for p in stream.container.demux(stream) if p.size and not p.is_discard)
+    listed = [(packet.pts, packet.is_keyframe) for packet in islice(packets, start + _REORDERING)]
+    is_key = dict(listed)
+    if None in is_key or len(is_key) < len(listed):
+        return {}
+    # What was copied out of an AVI file is stamped in the order of decoding.
+    return {} if decoder.has_b_frames and listed == sorted(listed) else is_key
+
+
+def _leaping(stream: Any, is_key: dict[int, bool], start: int) -> Iterator[Any] | None:
+    """The frames by a leap to a key frame, if there is one to land on."""
+    decoder, packets = stream.codec_context, stream.container.demux(stream)
+    # The first frame fixes the colours, and tells the decoder which encoder's quirks to follow.
+    first = next(_decode(packets))
+    if first.interlaced_frame or first.pts not in is_key:
+        return None
+    shown = sorted(stamp for stamp in is_key if stamp >= first.pts)[: start + 1]
+    # The frames next to a key frame may still refer to earlier ones, so land a whole key early.
+    keys = [place for place, stamp in enumerate(shown) if is_key[stamp]][:-1]
+    if not keys or keys[-1] < _SHORTEST_LEAP:
+        return None
+    passed, landing = shown[1 : keys[-1]], shown[keys[-1]]
+    decoder.skip_frame = "ALL"
+    while (packet := next(packets)).pts != landing:
+        if decoder.name in _CHANGE_SETTINGS:
+            packet.decode()
+    decoder.decode(None)  # waits for the decoder's threads
+    decoder.flush_buffers()
+    decoder.skip_frame = "DEFAULT"
+    rest = (frame for frame in _decode(chain([packet], packets)) if frame.pts >= landing)
+    # Some encoders refresh the picture in stripes, and their key frames are no whole pictures.
+    if (landed := next(rest)).pts != landing or landed.pict_type != PictureType.I:
+        return None
+    return chain([first], map(Passed, passed), [landed], rest)
+
+
+def _decode(packets: Iterator[Any]) -> Iterator[Any]:
+    return (frame for packet in packets for frame in packet.decode())
