@@ -46,7 +46,8 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
         finally:
             waiting.clear()
 
-    helpers = [_helpers().submit(work) for _ in range(min(len(waiting), cv2.getNumThreads()) - 1)]
+    spare = cv2.getNumThreads() - 1
+    helpers = [_helpers(spare).submit(work) for _ in range(min(len(waiting) - 1, spare))]
     try:
         work()
     finally:
@@ -82,6 +83,7 @@ def _next_of(waiting: deque[Item]) -> Item | None:
 
 _thread_pools = cache(ThreadpoolController)
 # Threads are kept, because a new one begins on its parent's core and holds the parent up.
+# There is one for each spare core and no more, because each keeps the memory that it has freed.
 _helpers = cache(ThreadPoolExecutor)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_helpers.cache_clear)

@@ -1,5 +1,6 @@
 import multiprocessing
 import threading
+import time
 
 import cv2
 import numpy as np
@@ -39,6 +40,18 @@ def test_an_error_in_either_thread_reaches_the_caller(set_threads, failing):
 
     with pytest.raises(ZeroDivisionError):
         in_threads(job, [0, 1])
+
+
+def test_many_nested_calls_use_one_thread_a_core(set_threads):
+    """Each further thread would keep a heap of its own, and a long clip's memory would creep up."""
+    set_threads(2)
+
+    def job(_):
+        time.sleep(0.001)
+        return threading.get_ident()
+
+    used = [in_threads(lambda _: in_threads(job, range(3)), range(3)) for _ in range(10)]
+    assert len(np.unique(used)) <= 2
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
