@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -139,13 +140,15 @@ def swap_files(folder: Path, drafts: Path, old: list[str], new: list[str]) -> No
     The last of ``old`` goes first and the last of ``new`` comes last, so a record that is named
     last never stands beside another run's files.
     """
+    subfolders = {os.path.dirname(name) for name in old + new} - {""}
     with drafts_in(folder) as retired:
         moves = [(folder / name, retired / name) for name in reversed(old)]
         moves += [(drafts / name, folder / name) for name in new]
         begun = []
         try:
+            for place, name in product((retired, folder), subfolders):
+                (place / name).mkdir(parents=True, exist_ok=True)
             for source, target in moves:
-                target.parent.mkdir(parents=True, exist_ok=True)
                 begun.append((source, target))
                 source.rename(target)
         except BaseException:
@@ -154,5 +157,5 @@ def swap_files(folder: Path, drafts: Path, old: list[str], new: list[str]) -> No
                     target.rename(source)
             raise
         finally:
-            for parent in {(folder / name).parent for name in old + new} - {folder}:
-                remove_if_empty(parent)
+            for name in subfolders:
+                remove_if_empty(folder / name)
