@@ -16,6 +16,14 @@ manager, client = start_new_kernel()
 client.execute_interactive("import mtlab")
 manager.shutdown_kernel(now=True)
 """
+# What every command pays before its work: the libraries, and one function from numba's cache.
+FLOOR = """
+import gc
+gc.set_threshold(100_000)
+import av, cv2, numba
+numba.njit(cache=True)(lambda x: x + 1)(1)
+gc.freeze()
+"""
 # Each command, and the job of `peer_script` that does the same.
 COMMANDS = {
     "segment CLIP": "segment",
@@ -34,10 +42,12 @@ def newcomer(clip: Path, mask: Path, folder: Path) -> Iterator[list[object]]:
         sync = [uv, "sync", "--quiet", "--no-cache", "--no-dev"]
         took = timed(partial(subprocess.run, sync, check=True, env=os.environ | place))[1]
         yield ["`uv sync`, with an empty download cache", took / 1000, ""]
+    (floor := folder / "floor.py").write_text(FLOOR)
     costs = {
         "`import numpy`, to compare": partial(process_cost, "-c", "import numpy", runs=9),
         "`import mtlab`": partial(process_cost, "-c", "import mtlab", runs=9),
         "`mtlab --help`": partial(mtlab_cost, "--help", runs=9),
+        "Import OpenCV and PyAV, and start numba": partial(process_cost, floor, runs=9),
         "Start a kernel and import mtlab": partial(process_cost, "-c", KERNEL),
         "`mtlab figures`, all six": partial(mtlab_cost, "figures", "-o", folder / "figures"),
     }

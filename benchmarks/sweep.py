@@ -5,12 +5,15 @@ Run ``python -m benchmarks.sweep`` in the checkout, on a machine with two idle c
 
 import argparse
 import time
+from statistics import median
 
 from distributed import Client, LocalCluster
 
 import mtlab
 from benchmarks.measure import print_table
 from mtlab import scenes
+
+TURNS = 3
 
 
 def accuracy(clip: str, seed: int, smoothness: float) -> dict[str, float]:
@@ -40,15 +43,13 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5, help="each adds 12 runs")
     seeds = parser.parse_args().seeds
     timed_sweep(1)  # fills the compiler's cache
-    results = {
-        "Local processes": [timed_sweep(seeds, workers=count) for count in (1, 2)],
-        "Dask cluster": [on_cluster(seeds, count) for count in (1, 2)],
-    }
-    expected = results["Local processes"][0][1]
-    rows = (
-        [name, one, two, one / two, "yes" if first == second == expected else "no"]
-        for name, ((one, first), (two, second)) in results.items()
-    )
+    rows, expected = [], None
+    for name, run in (("Local processes", timed_sweep), ("Dask cluster", on_cluster)):
+        times, scores = zip(*(run(seeds, workers=count) for count in [1, 2] * TURNS), strict=True)
+        one, two = median(times[::2]), median(times[1::2])
+        expected = expected or scores[0]
+        same = all(each == expected for each in scores)
+        rows.append([name, one, two, one / two, "yes" if same else "no"])
     header = ["Where", "One worker, s", "Two workers, s", "Speed-up", "Same scores"]
     print_table(f"A sweep of {12 * seeds} runs", header, rows, digits=2)
 
