@@ -140,7 +140,7 @@ def swap_files(folder: Path, drafts: Path, old: list[str], new: list[str]) -> No
     The last of ``old`` goes first and the last of ``new`` comes last, so a record that is named
     last never stands beside another run's files.
     """
-    subfolders = {os.path.dirname(name) for name in old + new} - {""}
+    subfolders = {Path(name).parent for name in {*old, *new}} - {Path()}
     with drafts_in(folder) as retired:
         moves = [(folder / name, retired / name) for name in reversed(old)]
         moves += [(drafts / name, folder / name) for name in new]
