@@ -87,7 +87,10 @@ def test_exif_orientation(colour, orientation, suffix):
 def test_alpha_palettes_and_grey_frames_in_a_colour_clip(grey, colour):
     frames = [grey[0], np.dstack([colour[1], grey[1]]), np.dstack([grey[2], grey[3]]), colour[3]]
     folder = folder_of(frames, "{}.png")
-    Image.fromarray(colour[4]).quantize(256).save(folder / "5.png")
+    palette, indices = np.unique(colour[4].reshape(-1, 3), axis=0, return_inverse=True)
+    indexed = Image.fromarray(np.uint8(indices).reshape(grey[4].shape))
+    indexed.putpalette(palette.tobytes())
+    indexed.save(folder / "5.png")
     expected = [np.dstack([grey[0]] * 3), colour[1], np.dstack([grey[2]] * 3), colour[3], colour[4]]
     assert_array_equal(read_video(folder), expected)
 
