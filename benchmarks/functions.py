@@ -83,9 +83,9 @@ def contours(footage: Footage) -> list[Contest]:
     matching = on(frames[0], region, np.roll(region, region.shape[1] // 6, 1))
     # The clip's camera moves, so a still one is staged: its middle slides over the first frame.
     staged = frames[[0] * len(frames)]
-    patch = cv2.erode(region.view(np.uint8), None, iterations=len(region) // 8) > 0
+    patch = cv2.erode(region.view(np.uint8), None, iterations=len(region) // 6) > 0
     for index, frame in enumerate(staged):
-        frame[np.roll(patch, index * region.shape[1] // 50, 1)] = 255 - frames[0][patch]
+        frame[np.roll(patch, index * region.shape[1] // 45, 1)] = 255 - frames[0][patch]
 
     def match(image: np.ndarray, model: np.ndarray, start: np.ndarray, **options: str) -> object:
         return mtlab.match_region(image, mtlab.RegionModel.fit(image, model), start, **options)
