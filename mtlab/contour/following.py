@@ -19,7 +19,7 @@ from mtlab.contour.sighting import NOTHING, Sighting
 from mtlab.contour.snapping import snapped
 from mtlab.contour.strays import StrayFilter
 from mtlab.contour.window import Lens, Window, box_centre
-from mtlab.numerics.compiled import together
+from mtlab.numerics.threads import together
 
 WINDOW_PIXELS = 20_000, 40_000  # a quarter of the frame, within these limits
 MARGIN = 0.6  # of the object's side, around its box

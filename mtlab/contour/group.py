@@ -11,7 +11,7 @@ from mtlab.contour.rematching import RematchingFollower
 from mtlab.contour.sighting import Sighting
 from mtlab.contour.table import Row, measure
 from mtlab.numerics.checks import InputError, check_mask
-from mtlab.numerics.compiled import in_threads
+from mtlab.numerics.threads import in_threads
 
 MAX_OBJECTS = 64
 FollowerType = type[Follower | RematchingFollower]

@@ -20,7 +20,7 @@ from mtlab.numerics.checks import (
     check_real,
     check_whole,
 )
-from mtlab.numerics.compiled import serial_blas
+from mtlab.numerics.threads import serial_blas
 
 CONTOURS: dict[str, type[CutContour | LevelSetContour]] = {
     "default": CutContour,

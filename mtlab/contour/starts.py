@@ -22,8 +22,8 @@ from mtlab.numerics.checks import (
     checked_frames,
     size_text,
 )
-from mtlab.numerics.compiled import in_bands
 from mtlab.numerics.sampling import spread_sample
+from mtlab.numerics.threads import in_bands
 
 WORKING_PIXELS = 120_000
 ROUNDS = 5

@@ -13,7 +13,6 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from mtlab.io.files import reading
-from mtlab.io.overlap import read_ahead
 from mtlab.io.pictures import upright
 from mtlab.io.skipping import Passed, decoded_frames
 from mtlab.io.source import Frames
@@ -21,6 +20,7 @@ from mtlab.io.timing import timed
 from mtlab.io.truncation import is_cut_short
 from mtlab.numerics.checks import MAX_FRAME_PIXELS, InputError, check_frame_size
 from mtlab.numerics.clip import Frame
+from mtlab.numerics.threads import read_ahead
 
 _TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg would film a text file
 # Decoders pad their pictures, so this limit lies above the exact one that is checked here.

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from mtlab.io.files import reading
-from mtlab.io.overlap import map_ahead
 from mtlab.io.pictures import PICTURE_SUFFIXES, is_colour, read_picture
 from mtlab.io.source import Frames
 from mtlab.numerics.checks import InputError, size_text
 from mtlab.numerics.clip import Frame
+from mtlab.numerics.threads import map_ahead
 
 _NUMBER = re.compile(r"(\d+)")
 

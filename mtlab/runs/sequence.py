@@ -8,8 +8,8 @@ import numpy as np
 
 from mtlab.io.encode import VideoWriter
 from mtlab.io.masks import save_frame
-from mtlab.io.overlap import in_background
 from mtlab.numerics.clip import Frame
+from mtlab.numerics.threads import in_background
 from mtlab.plot import as_rgb, overlay
 from mtlab.runs.record import pixel_hash
 

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from mtlab.numerics.compiled import serial_blas
+from mtlab.numerics.threads import serial_blas
 from mtlab.texture import field
 from mtlab.texture.field import MOBILITY, SIZE, VALUE, B, H
 

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
-from mtlab.numerics.compiled import in_threads
 from mtlab.numerics.sampling import spread_sample
+from mtlab.numerics.threads import in_threads
 from mtlab.texture import field
 from mtlab.texture.footage import Footage
 from mtlab.texture.model import MixedStateModel

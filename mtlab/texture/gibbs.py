@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from mtlab.numerics.compiled import in_threads, kernel
+from mtlab.numerics.compiled import kernel
 from mtlab.numerics.gridcut import STEPS
+from mtlab.numerics.threads import in_threads
 from mtlab.texture import field
 
 _STRIP_SITES = 2**15  # a strip and its random numbers fit the processor's cache

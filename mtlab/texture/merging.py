@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtlab.numerics.compiled import in_threads, kernel
+from mtlab.numerics.compiled import kernel
+from mtlab.numerics.threads import in_threads
 
 MAX_AUTO_CLASSES = 8
 _DISTANT_BELOW = 24  # regions that do not touch may merge once no more than this many are left

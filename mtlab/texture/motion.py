@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, check_real, check_whole
-from mtlab.numerics.compiled import in_threads
 from mtlab.numerics.stack import Stack
+from mtlab.numerics.threads import in_threads
 from mtlab.texture.normal_flow import normal_flow
 from mtlab.texture.shots import Shot, distinct_shots, peek, picture_area
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mtlab.numerics.compiled import in_bands, kernel
+from mtlab.numerics.compiled import kernel
+from mtlab.numerics.threads import in_bands
 
 _FLOW_X, _FLOW_Y, _POWER, _GX, _GY = range(5)  # a row's terms; the first three are summed over W
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtlab.numerics.compiled import in_threads, serial_blas
+from mtlab.numerics.threads import in_threads, serial_blas
 from mtlab.texture.drift import shifted
 from mtlab.texture.footage import Footage
 from mtlab.texture.labels import calm_first, without_gaps

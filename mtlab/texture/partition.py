@@ -5,8 +5,8 @@ from itertools import islice, repeat
 import numpy as np
 
 from mtlab.numerics.checks import InputError
-from mtlab.numerics.compiled import in_threads, serial_blas
 from mtlab.numerics.gridcut import STEPS
+from mtlab.numerics.threads import in_threads, serial_blas
 from mtlab.texture import field, gibbs
 
 MAX_EXACT_SITES = 16

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, check_mask, check_numbers, checked_frames
 from mtlab.numerics.clip import Frame
-from mtlab.numerics.compiled import serial_blas
 from mtlab.numerics.sampling import spread_sample
+from mtlab.numerics.threads import serial_blas
 from mtlab.texture.camera import Camera, spread_out
 from mtlab.texture.footage import Units
 from mtlab.texture.model import MixedStateModel

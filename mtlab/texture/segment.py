@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, check_choice, check_real
 from mtlab.numerics.coarsecut import coarse_to_fine_cut
-from mtlab.numerics.compiled import serial_blas
 from mtlab.numerics.gridcut import expansion_cut, labelling_cost
+from mtlab.numerics.threads import serial_blas
 from mtlab.texture.camera import Camera, spread_out
 from mtlab.texture.default import DefaultStages
 from mtlab.texture.labels import calm_first, confidence

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, checked_frames
-from mtlab.numerics.compiled import in_bands, kernel
+from mtlab.numerics.compiled import kernel
+from mtlab.numerics.threads import in_bands
 
 _LUMA = (np.float32(0.299), np.float32(0.587), np.float32(0.114))
 _REPEAT_CHANGE = 0.15  # a codec leaves up to about a tenth of the usual change in a repeated frame

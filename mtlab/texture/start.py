@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtlab.numerics.compiled import together
+from mtlab.numerics.threads import together
 from mtlab.texture import field
 from mtlab.texture.cells import cell_borders, grow_cells
 from mtlab.texture.footage import Footage

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mtlab.numerics.coarsecut import coarse_to_fine_cut
-from mtlab.numerics.compiled import serial_blas
+from mtlab.numerics.threads import serial_blas
 from mtlab.texture import evidence
 from mtlab.texture.drift import drift_offsets, shifted
 from mtlab.texture.evidence import ClassModel

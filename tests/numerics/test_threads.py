@@ -2,19 +2,18 @@ import multiprocessing
 import threading
 import time
 
-import cv2
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import mtlab
-from mtlab.numerics.compiled import in_bands, in_threads, together
+from mtlab.numerics.threads import in_bands, in_threads, serial_blas, together
 
 
 @pytest.fixture
 def set_threads():
-    usual = cv2.getNumThreads()
-    yield cv2.setNumThreads
-    cv2.setNumThreads(usual)
+    yield mtlab.set_threads
+    mtlab.set_threads(None)
 
 
 def meet():
@@ -82,3 +81,23 @@ def test_results_do_not_depend_on_the_number_of_cores(set_threads):
         results.append((mtlab.motion_maps(frames, window=5), model.sample((500, 300), sweeps=3)))
     for alone, shared in zip(*results, strict=True):
         assert np.array_equal(alone, shared)
+
+
+def test_one_thread_does_all_the_work_itself(set_threads):
+    set_threads(1)
+    assert set(in_threads(lambda _: threading.get_ident(), range(50))) == {threading.get_ident()}
+
+
+def test_overlapping_calls_leave_blas_as_it_was():
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    first, second = serial_blas(), serial_blas()
+    with threadpool_limits(2, "blas"):
+        before = counts()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert 1 in counts() or not before
+        second.__exit__(None, None, None)
+        assert counts() == before
