@@ -9,13 +9,10 @@ from os import PathLike
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtlab.numerics.clip import Frame
+from mtlab.numerics.clip import UNCALIBRATED, Frame
+from mtlab.numerics.errors import InputError as InputError
 
 MAX_FRAME_PIXELS = 2**26  # 8192 × 8192: twice an 8K frame
-
-
-class InputError(ValueError):
-    """Input that mtlab cannot use. The message is one line and names the cause."""
 
 
 def size_text(shape: tuple[int, ...]) -> str:
@@ -72,14 +69,17 @@ def check_mask(mask: ArrayLike, shape: tuple[int, ...], name: str = "the mask") 
 
 
 def checked_frames(frames: Iterable[ArrayLike], at_least: int = 2) -> Iterator[Frame]:
-    """Check the frames of an array, list or stream one by one, holding none of them."""
+    """Check the frames of an array, list or stream one by one, holding none of them.
+
+    Times must keep rising or, in a reversed clip, keep falling.
+    """
     if isinstance(frames, str | PathLike) or not isinstance(frames, Iterable):
         raise InputError("frames must be an array or a stream of frames; see mtlab.read_video")
     if isinstance(frames, np.ndarray) and frames.ndim not in (3, 4):
         raise InputError(f"frames must be (time, rows, columns[, colour]), not {frames.shape}")
     if isinstance(frames, np.ndarray) and frames.ndim == 3 and frames.shape[2] == 3:
         raise InputError(f"shape {frames.shape} is one colour frame, not a clip")
-    count, shape, last_time = 0, None, -math.inf
+    count, shape, last_time, direction = 0, None, None, 0.0
     for count, given in enumerate(frames, 1):
         name = f"frame {count - 1}"
         pixels, time = check_image(given, name), getattr(given, "time", None)
@@ -87,10 +87,14 @@ def checked_frames(frames: Iterable[ArrayLike], at_least: int = 2) -> Iterator[F
         if pixels.shape != shape:
             raise InputError(f"{name} has shape {pixels.shape} but frame 0 has {shape}")
         if time is not None:
-            if not last_time < time < math.inf:
-                raise InputError(f"{name} has time {time}, which is not after the frame before it")
+            check_real(time, f"the time of {name}")
+            if last_time is not None:
+                direction = direction or time - last_time
+                if (time - last_time) * direction <= 0:
+                    side = "before" if direction < 0 else "after"
+                    raise InputError(f"{name} has time {time}, which is not {side} {last_time}")
             last_time = time
-        yield Frame(pixels, time)
+        yield Frame(pixels, time, getattr(given, "calibration", UNCALIBRATED))
     if count < at_least:
         found = "only one frame" if count == 1 else f"{count} frames"
         raise InputError(f"the clip has {found}; at least {at_least} are needed")

@@ -1,0 +1,5 @@
+"""The error for bad input. It stands alone because every other module may raise it."""
+
+
+class InputError(ValueError):
+    """Input that mtlab cannot use. The message is one line and names the cause."""
