@@ -1,14 +1,20 @@
-from .marginal import Marginal as Marginal
-from .model import Conditionals as Conditionals
-from .model import MixedStateModel as MixedStateModel
-from .motion import MotionSettings as MotionSettings
-from .motion import motion_maps as motion_maps
-from .motion import motion_settings as motion_settings
+from .default.method import DefaultMethod as DefaultMethod
+from .field.data import MotionData as MotionData
+from .field.marginal import Marginal as Marginal
+from .field.model import Conditionals as Conditionals
+from .field.model import MixedStateModel as MixedStateModel
+from .field.motion import MotionSettings as MotionSettings
+from .field.motion import motion_maps as motion_maps
+from .field.motion import motion_settings as motion_settings
+from .method import Problem as Problem
+from .method import Terms as Terms
+from .method import TextureMethod as TextureMethod
+from .paper.method import PaperMethod as PaperMethod
+from .recognition import Stored as Stored  # from there, so that every stored class is defined
 from .recognition import TextureLibrary as TextureLibrary
 from .recognition import TextureModel as TextureModel
 from .segment import Segmentation as Segmentation
 from .segment import segment_textures as segment_textures
-from .stored import Stored as Stored
 from .tracking import TextureFrame as TextureFrame
 from .tracking import TextureTrack as TextureTrack
 from .tracking import iter_textures as iter_textures

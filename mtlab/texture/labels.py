@@ -4,11 +4,16 @@ import cv2
 import numpy as np
 
 from mtlab.numerics.checks import InputError
-from mtlab.texture.evidence import separation
-from mtlab.texture.footage import Footage
+from mtlab.texture.field.data import MotionData
 
 _CONFIDENCE_REACH = 2.5  # in pixels
 _CONFIDENCE_SLOPE = 4.0  # the log odds of a pixel whose evidence is typical of its class
+
+
+def squares(shape: tuple[int, ...], side: int) -> np.ndarray:
+    """Number the pixels by the square, of about this ``side``, that they lie in."""
+    rows, columns = (np.arange(length) * max(length // side, 1) // length for length in shape)
+    return rows[:, None] * (columns[-1] + 1) + columns
 
 
 def without_gaps(labels: np.ndarray, marks: np.ndarray) -> np.ndarray:
@@ -19,15 +24,22 @@ def without_gaps(labels: np.ndarray, marks: np.ndarray) -> np.ndarray:
     return (np.cumsum(present) - 1).astype(np.int16)[labels]
 
 
-def calm_first(labels: np.ndarray, footage: Footage, marks: np.ndarray) -> np.ndarray:
+def calm_first(labels: np.ndarray, data: MotionData, marks: np.ndarray) -> np.ndarray:
     """The classes in the order of their mean speed; a scribbled class stays at its own place."""
-    weights = footage.trusted.ravel() + 1e-6
-    speeds = np.abs(footage.x).mean(0).ravel() * weights
+    weights = data.trusted.ravel() + 1e-6
+    speeds = np.abs(data.x).mean(0).ravel() * weights
     order = np.argsort(np.bincount(labels.ravel(), speeds) / np.bincount(labels.ravel(), weights))
     placed = np.arange(len(order))
     scribbled = np.unique(labels[marks >= 0])
     placed[~np.isin(placed, scribbled)] = order[~np.isin(order, scribbled)]
     return placed
+
+
+def separation(evidence: np.ndarray, labels: np.ndarray, used: np.ndarray) -> float:
+    """By how much the ``used`` pixels prefer their own class to another, on average."""
+    margins = np.take_along_axis(evidence, labels[None], 0) - evidence
+    others = max(len(evidence) - 1, 1)
+    return max(float(margins.sum(0)[..., used].mean()) / others, 1e-3)
 
 
 def confidence(evidence: np.ndarray, labels: np.ndarray, used: np.ndarray) -> np.ndarray:

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Self
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, check_mask, check_numbers, checked_frames
 from mtlab.numerics.clip import Frame
+from mtlab.numerics.images import distance_inside
 from mtlab.numerics.sampling import spread_sample
 from mtlab.numerics.threads import serial_blas
-from mtlab.texture.camera import Camera, spread_out
-from mtlab.texture.footage import Units
-from mtlab.texture.model import MixedStateModel
-from mtlab.texture.patches import PATCH_PIXELS, shape_divergence
-from mtlab.texture.stored import Stored
+from mtlab.texture.default.patches import PATCH_PIXELS, patches_of, shape_divergence
+from mtlab.texture.field.data import MotionData, Units
+from mtlab.texture.field.model import MixedStateModel
+from mtlab.texture.field.motion import reader_settings
+from mtlab.texture.field.stored import Stored as Stored
+from mtlab.texture.frames.reader import FrameReader, spread_out
 
 _UNITS = Units(speed=0.5, power=1.0)  # fixed, so that the fields of different clips compare
 _LARGEST_SIDE = 320
@@ -65,11 +66,12 @@ class TextureModel(Stored):
             raise InputError("the mask is empty: there is nothing to fit")
         crop = _densest_crop(region)
         cropped = (Frame(frame[crop], frame.time) for frame in chain([first], stream))
-        camera = Camera(cropped, ~region[crop], reduction=1)
-        footage = camera.footage(spread_out(camera.bursts()), _UNITS)
-        sites = spread_sample(footage.trusted, 5000)
-        shape = footage.patches.shape(sites, np.ones((1, len(sites))))
-        return cls(footage.fit_field(footage.trusted, 40_000, 1e-6, temporal=False), shape.tolist())
+        reader = FrameReader(cropped, ~region[crop], reduction=1)
+        bursts = spread_out(reader.bursts())
+        data = MotionData.measure(bursts, reader_settings(reader), reader.trusted, _UNITS)
+        sites = spread_sample(data.trusted, 5000)
+        shape = patches_of(data).shape(sites, np.ones((1, len(sites))))
+        return cls(data.fit_field(data.trusted, 40_000, 1e-6, temporal=False), shape.tolist())
 
     def divergence(self, other: "TextureModel") -> float:
         """The symmetrised KL divergence a site between the fields, plus that between the shapes."""
@@ -129,7 +131,7 @@ class TextureLibrary(Stored):
 
 
 def _densest_crop(region: np.ndarray) -> tuple[slice, ...]:
-    depth = cv2.distanceTransform(np.pad(region, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    depth = distance_inside(region, border=True)
     centre = np.unravel_index(depth.argmax(), depth.shape)
     firsts = np.clip(
         np.subtract(centre, _LARGEST_SIDE // 2),

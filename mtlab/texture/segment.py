@@ -1,25 +1,25 @@
 """Segmentation of a clip into motion textures: start, then fit and cut in turn."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtlab.numerics.checks import InputError, check_choice, check_real
-from mtlab.numerics.coarsecut import coarse_to_fine_cut
-from mtlab.numerics.gridcut import expansion_cut, labelling_cost
+from mtlab.numerics.checks import check_choice, check_real
 from mtlab.numerics.threads import serial_blas
-from mtlab.texture.camera import Camera, spread_out
-from mtlab.texture.default import DefaultStages
+from mtlab.texture.default.method import DefaultMethod
+from mtlab.texture.field.data import MotionData
+from mtlab.texture.field.model import MixedStateModel
+from mtlab.texture.field.motion import reader_settings
+from mtlab.texture.frames.reader import FrameReader, spread_out
 from mtlab.texture.labels import calm_first, confidence
-from mtlab.texture.model import MixedStateModel
-from mtlab.texture.paper import PaperStages
+from mtlab.texture.method import Problem, TextureMethod, fit_and_cut
+from mtlab.texture.paper.method import PaperMethod
 from mtlab.texture.scribbles import check_n_classes, read_marks
-from mtlab.texture.stages import Stages, Terms
 
-METHODS = ("default", "paper")
+METHODS = {"default": DefaultMethod(), "paper": PaperMethod()}
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def segment_textures(
     frames: Iterable[ArrayLike],
     n_classes: int | str = 2,
     *,
-    method: str = "default",
+    method: str | TextureMethod = "default",
     smoothness: float = 1.0,
     block_size: int | None = None,
     scribbles: ArrayLike | None = None,
@@ -96,7 +96,7 @@ def segment_textures(
         At least two. A stream is read once, in bounded memory.
     n_classes : int or "auto"
         From 1 to 16. "auto" finds 1 to 8, and needs the default method.
-    method : {"default", "paper"}
+    method : "default", "paper" or TextureMethod
         The default draws on frames from the whole clip; the paper's sees the first two.
     smoothness : float
         A factor on γ of eq. 31. Raising it shortens the boundaries.
@@ -128,83 +128,52 @@ def segment_textures(
     (2, (240, 320))
     """
     count = check_n_classes(n_classes)
-    check_choice(method, METHODS, "method")
+    solver = method_named(method)
     smoothness = check_real(smoothness, "smoothness", 0, 1e6)
-    camera = Camera(frames, mask, window, noise_floor, dead_zone, reduction)
-    marks, grid_marks = read_marks(scribbles, camera, count)
-    side = camera.block_side(block_size)
-    stages: Stages
-    if method == "default":
-        footage = camera.footage(spread_out(camera.bursts()))
-        stages = DefaultStages(footage, count, grid_marks, side, smoothness)
-    elif count is None:
-        raise InputError("the paper's method cannot count classes: give n_classes as a number")
-    else:
-        footage = camera.footage(list(islice(camera.bursts(2), 1)))
-        stages = PaperStages(footage, count, grid_marks, side, smoothness)
-
-    terms, rounds, energies, stopped = _fit_and_cut(stages, grid_marks)
+    reader = FrameReader(frames, mask, reduction)
+    marks, grid_marks = read_marks(scribbles, reader, count)
+    side = reader.block_side(block_size)
+    settings = reader_settings(reader, window, noise_floor, dead_zone)
+    bursts = (
+        list(islice(reader.bursts(2), 1)) if solver.first_pair_only else spread_out(reader.bursts())
+    )
+    data = MotionData.measure(bursts, settings, reader.trusted)
+    start, rounds, energies, terms, stopped = fit_and_cut(
+        solver, Problem(data, count, grid_marks, side, smoothness)
+    )
     labels = rounds[-1]
-    order = calm_first(labels, footage, grid_marks)
+    order = calm_first(labels, data, grid_marks)
     rename = np.argsort(order).astype(np.int16)
 
     def at_full_size(on_grid: np.ndarray) -> np.ndarray:
-        return camera.full_labels(rename[on_grid], marks)
+        return reader.full_labels(rename[on_grid], marks)
 
     full_rounds = tuple(map(at_full_size, rounds))
     return Segmentation(
         labels=full_rounds[-1],
-        confidence=camera.full_confidence(
-            confidence(terms.evidence, labels, footage.trusted), marks
-        ),
+        confidence=reader.full_confidence(confidence(terms.evidence, labels, data.trusted), marks),
         n_classes=len(order),
-        models=tuple(terms.models[k] for k in order),
-        start=at_full_size(stages.start),
-        evidence=np.array([camera.grid.enlarge(terms.evidence[k]) for k in order]),
+        models=tuple(
+            terms.models[k] if terms.models else data.fit_field(labels == k, 1500, 5e-3)
+            for k in order
+        ),
+        start=at_full_size(start),
+        evidence=np.array([reader.grid.enlarge(terms.evidence[k]) for k in order]),
         rounds=full_rounds,
         energies=tuple(energies),
         stopped=stopped,
-        frame=camera.frame.copy(),
-        motion=camera.grid.enlarge(footage.x[0], smooth=False, extend=False),
-        fitted_maps=footage.compressed[0].copy(),
-        fitted_labels=np.where(footage.trusted, rename[labels], np.int16(-1)),
-        zero_shares=tuple(float(np.mean(footage.x[:, labels == k] == 0)) for k in order),
+        frame=reader.frame.copy(),
+        motion=reader.grid.enlarge(data.x[0], smooth=False, extend=False),
+        fitted_maps=data.compressed[0].copy(),
+        fitted_labels=np.where(data.trusted, rename[labels], np.int16(-1)),
+        zero_shares=tuple(float(np.mean(data.x[:, labels == k] == 0)) for k in order),
     )
 
 
-def _fit_and_cut(
-    stages: Stages, marks: np.ndarray
-) -> tuple[Terms, list[np.ndarray], list[float], str]:
-    labels = stages.start
-    rounds: list[np.ndarray] = []
-    energies: list[float] = []
-    for remaining in reversed(range(stages.max_rounds)):
-        terms = stages.terms(labels)
-        cut = _cut_keeping_classes(coarse_to_fine_cut, stages, terms, labels, marks)
-        settled = np.mean(cut != labels) < stages.settled
-        if stages.ends_exactly and (settled or not remaining):
-            cut = _cut_keeping_classes(expansion_cut, stages, terms, labels, marks)
-        scored = [cut] if rounds else [labels, cut]
-        energies += [labelling_cost(terms.costs, terms.weights, each) for each in scored]
-        rounds.append(cut)
-        if settled:
-            return terms, rounds, energies, "settled" if cut.any() else "one class"
-        labels = cut
-    return terms, rounds, energies, "round limit"
-
-
-def _cut_keeping_classes(
-    solve: Callable[..., np.ndarray],
-    stages: Stages,
-    terms: Terms,
-    labels: np.ndarray,
-    marks: np.ndarray,
-) -> np.ndarray:
-    """Cut, and smooth less if that all but removes a class that was asked for."""
-    sizes, free = np.bincount(labels.ravel()), terms.free & (marks < 0)
-    for factor in (1, 1 / 2, 1 / 4, 1 / 16):
-        cut = solve(terms.costs, terms.weights * factor, labels, free=free, sweeps=2)
-        cut = np.where(marks < 0, stages.tidy(cut), labels)
-        if (np.bincount(cut.ravel(), minlength=len(sizes)) > sizes / 4).all():
-            return cut
-    return labels
+def method_named(method: str | TextureMethod) -> TextureMethod:
+    """``method`` itself, or the built-in one of that name."""
+    return (
+        method
+        if isinstance(method, TextureMethod)
+        else METHODS[check_choice(method, METHODS, "method")]
+    )

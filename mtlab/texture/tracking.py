@@ -1,5 +1,6 @@
 """Boundaries that move: labels for every frame of a clip."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -11,11 +12,12 @@ from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import check_real
 from mtlab.numerics.stack import Stack
-from mtlab.texture.camera import Burst, Camera
-from mtlab.texture.opening import best_opening
+from mtlab.texture.field.data import MotionData
+from mtlab.texture.field.motion import MotionSettings, reader_settings
+from mtlab.texture.frames.reader import FrameReader
+from mtlab.texture.method import Problem, TextureMethod
 from mtlab.texture.scribbles import check_n_classes, read_marks
-from mtlab.texture.start import cell_side
-from mtlab.texture.stretch import Stretch
+from mtlab.texture.segment import method_named
 
 _STRETCH = 12  # bursts that are held, and share their class models, at a time
 
@@ -80,6 +82,7 @@ def iter_textures(
     frames: Iterable[ArrayLike],
     n_classes: int | str = 2,
     *,
+    method: str | TextureMethod = "default",
     smoothness: float = 1.0,
     block_size: int | None = None,
     scribbles: ArrayLike | None = None,
@@ -95,6 +98,7 @@ def iter_textures(
     ----------
     frames, n_classes, smoothness, block_size, mask, window, noise_floor, dead_zone, reduction
         As for `segment_textures`. The classes are those of the first 14 frames.
+    method : "default", "paper" or TextureMethod
     scribbles : array_like, (H, W), optional
         As for `segment_textures`, drawn on the first frame.
 
@@ -104,38 +108,36 @@ def iter_textures(
     """
     count = check_n_classes(n_classes)
     smoothness = check_real(smoothness, "smoothness", 0, 1e6)
-    camera = Camera(frames, mask, window, noise_floor, dead_zone, reduction)
-    marks, grid_marks = read_marks(scribbles, camera, count)
-    side = camera.block_side(block_size) or cell_side(camera.grid.shape, count or 2)
+    reader = FrameReader(frames, mask, reduction)
+    marks, grid_marks = read_marks(scribbles, reader, count)
+    settings = reader_settings(reader, window, noise_floor, dead_zone)
+    shown: deque[int] = deque()
+    chunks = _chunks(reader, settings, shown)
+    problem = Problem(next(chunks), count, grid_marks, reader.block_side(block_size), smoothness)
     unmarked, index = np.full_like(marks, -1), 0
-    for shown, labels, certainty in _follow_clip(camera, count, grid_marks, side, smoothness):
-        for _ in range(shown):
+    for labels, certainty in method_named(method).follow(problem, chunks):
+        for _ in range(shown.popleft()):
             fixed = unmarked if index else marks
             yield TextureFrame(
-                index, camera.full_labels(labels, fixed), camera.full_confidence(certainty, fixed)
+                index, reader.full_labels(labels, fixed), reader.full_confidence(certainty, fixed)
             )
             index += 1
 
 
-def _follow_clip(
-    camera: Camera, n_classes: int | None, marks: np.ndarray, side: int, smoothness: float
-) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """For each burst: how many frames it stands for, its labels, and the confidence in them."""
-    bursts = camera.bursts()
-    held: list[Burst] = list(islice(bursts, _STRETCH))
-    stretch = Stretch(camera.footage(held), smoothness)
-    labels, at, _ = best_opening(stretch, n_classes, marks, side)
-    models = stretch.fit({t: labels for t in range(len(held)) if abs(t - at) <= 1}, [])
-    found = stretch.follow(models, labels, at)
-    yield held[0][0].shown + held[0][1].shown, found[0], stretch.confidence(0, found[0])
+def _chunks(
+    reader: FrameReader, settings: MotionSettings, shown: deque[int]
+) -> Iterator[MotionData]:
+    """Overlapping chunks of bursts. ``shown`` gets how many frames each burst stands for."""
+    bursts, units = reader.bursts(), None
+    held = list(islice(bursts, _STRETCH))
+    shown.append(held[0][0].shown + held[0][1].shown)
     while True:
-        for t in range(1, len(held)):
-            yield held[t][1].shown, found[t], stretch.confidence(t, found[t])
-        # Each stretch begins with the last burst of the one before.
-        last, *ahead = held = [held[-1], *islice(bursts, _STRETCH - 1)]
+        ahead = list(islice(bursts, 1))
+        shown.extend(burst[1].shown for burst in held[1:])
         if not ahead:
-            break
-        models = stretch.fit(dict(enumerate(found)), models)
-        stretch = Stretch(camera.footage(held, stretch.footage.units), smoothness)
-        found = stretch.follow(models, found[-1], 0)
-    yield sum(shot.shown for shot in last[2:]), found[-1], stretch.confidence(-1, found[-1])
+            shown[-1] += sum(frame.shown for frame in held[-1][2:])
+        data = MotionData.measure(held, settings, reader.trusted, units)
+        yield data
+        if not ahead:
+            return
+        held, units = [held[-1], *ahead, *islice(bursts, _STRETCH - 2)], data.units

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mtlab import InputError, MixedStateModel, TextureLibrary, TextureModel
-from mtlab.texture.patches import Patches, shape_divergence
+from mtlab.texture.default.patches import Patches, shape_divergence
 
 NAMES = ["simmer", "ripple", "fall"]
 

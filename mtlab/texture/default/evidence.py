@@ -8,9 +8,11 @@ import numpy as np
 
 from mtlab.numerics.sampling import spread_sample
 from mtlab.numerics.threads import in_threads
-from mtlab.texture import field
-from mtlab.texture.footage import Footage
-from mtlab.texture.model import MixedStateModel
+from mtlab.texture.default.patches import patches_of
+from mtlab.texture.field import energy
+from mtlab.texture.field.data import MotionData
+from mtlab.texture.field.model import MixedStateModel
+from mtlab.texture.labels import separation as separation
 
 _MOST_SURPRISE = 3.0  # one frame's log-likelihood ratio counts up to this, as tails are heavy
 _MOST_EVIDENCE = 1.5  # and a pixel's up to this many times the classes' mean separation
@@ -37,13 +39,13 @@ class ClassModel(NamedTuple):
     spread: float
 
     @classmethod
-    def fit(cls, footage: Footage, weights: np.ndarray, levels: np.ndarray) -> Self:
+    def fit(cls, data: MotionData, weights: np.ndarray, levels: np.ndarray) -> Self:
         """Fit to the pixels with (B or 1, H, W) ``weights`` above 0, which have `change_levels`."""
-        sites = spread_sample(weights.max(0) > 0, 8000 // len(footage.greys))
-        shape = footage.patches.shape(sites, weights.reshape(len(weights), -1)[:, sites])
+        sites = spread_sample(weights.max(0) > 0, 8000 // len(data.greys))
+        shape = patches_of(data).shape(sites, weights.reshape(len(weights), -1)[:, sites])
         level = float(np.average(levels, weights=weights))
         spread = float(np.sqrt(np.average((levels - level) ** 2, weights=weights) + 0.05))
-        return cls(footage.fit_field(weights > 0, 1500, 5e-3), shape, level, spread)
+        return cls(data.fit_field(weights > 0, 1500, 5e-3), shape, level, spread)
 
 
 def pooled(values: np.ndarray, pooling: np.ndarray) -> np.ndarray:
@@ -51,21 +53,21 @@ def pooled(values: np.ndarray, pooling: np.ndarray) -> np.ndarray:
     return np.tensordot(pooling.astype(np.float32), values, 1)
 
 
-def change_levels(footage: Footage, pooling: np.ndarray) -> np.ndarray:
+def change_levels(data: MotionData, pooling: np.ndarray) -> np.ndarray:
     """The log of the pooled power of change, which is near 0 wherever the picture is still."""
-    return np.log1p(pooled(footage.power, pooling) * np.float32(2 / footage.units.power))
+    return np.log1p(pooled(data.power, pooling) * np.float32(2 / data.units.power))
 
 
 def class_evidence(
-    footage: Footage, models: Sequence[ClassModel], pooling: np.ndarray, levels: np.ndarray
+    data: MotionData, models: Sequence[ClassModel], pooling: np.ndarray, levels: np.ndarray
 ) -> np.ndarray:
     """The (K, P, H, W) log-likelihoods of K classes, pooled by the P rows of ``pooling``."""
 
     def log_likelihoods(model: ClassModel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         student = np.log1p(np.square((levels - model.level) / model.spread) / 4)
         return (
-            field.log_conditionals(model.field.parameters, footage.x, footage.around),
-            pooled(footage.patches.log_likelihood(model.shape), pooling),
+            energy.log_conditionals(model.field.parameters, data.x, data.around),
+            pooled(patches_of(data).log_likelihood(model.shape), pooling),
             -2.5 * student - np.float32(np.log(model.spread)),  # four degrees of freedom
         )
 
@@ -75,13 +77,6 @@ def class_evidence(
     of_field, of_level = (np.maximum(e - e.max(0), -_MOST_SURPRISE) for e in (of_field, of_level))
     of_field = np.array([pooled(frames, pooling) for frames in of_field])
     return WEIGHTS.field * of_field + WEIGHTS.shape * of_shape + WEIGHTS.level * of_level
-
-
-def separation(evidence: np.ndarray, labels: np.ndarray, used: np.ndarray) -> float:
-    """By how much the ``used`` pixels prefer their own class to another, on average."""
-    margins = np.take_along_axis(evidence, labels[None], 0) - evidence
-    others = max(len(evidence) - 1, 1)
-    return max(float(margins.sum(0)[..., used].mean()) / others, 1e-3)
 
 
 def scaled(evidence: np.ndarray, unit: float) -> np.ndarray:

@@ -13,7 +13,7 @@ _UNIT_PIXELS = 16_000
 
 
 @dataclass(frozen=True)
-class Grid:
+class Resampler:
     """Maps between frames of ``frame_shape`` and the working grid."""
 
     frame_shape: tuple[int, int]

@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 
 from mtlab.numerics.threads import serial_blas
-from mtlab.texture import field
-from mtlab.texture.field import MOBILITY, SIZE, VALUE, B, H
+from mtlab.texture.field import energy
+from mtlab.texture.field.energy import MOBILITY, SIZE, VALUE, B, H
 
 MAX_COUPLING = 0.995  # Σh / b. At 1 the Gaussian part has no normaliser.
 _ROUGH_ABOVE = 20_000  # with more sites, a fit to some of them saves most of the steps
@@ -24,7 +24,7 @@ _FACES[:, _BOUNDED] = list(itertools.product([False, True], repeat=len(_BOUNDED)
 
 @serial_blas()
 def fit_sites(x: np.ndarray, around: np.ndarray, tolerance: float = 1e-8) -> np.ndarray:
-    """The φ of highest pseudo-likelihood for N values and their (2, 6, N) `field.surroundings`.
+    """The φ of highest pseudo-likelihood for N values and their (2, 6, N) `energy.surroundings`.
 
     The objective is concave, so Newton's method finds its one maximum. It stops when a step gains
     less than ``tolerance`` a site.
@@ -41,7 +41,7 @@ def fit_sites(x: np.ndarray, around: np.ndarray, tolerance: float = 1e-8) -> np.
     blocks = [slice(first, first + _BLOCK) for first in range(0, len(x), _BLOCK)]
 
     def objective(phi: np.ndarray) -> float:
-        logs = (field.log_conditionals(phi, x[block], around[..., block]) for block in blocks)
+        logs = (energy.log_conditionals(phi, x[block], around[..., block]) for block in blocks)
         return sum(map(np.sum, logs)) - ridge @ phi**2 / 2
 
     phi = np.eye(SIZE)[B] / 2
@@ -66,9 +66,9 @@ def fit_sites(x: np.ndarray, around: np.ndarray, tolerance: float = 1e-8) -> np.
 
 def _rescale(phi: np.ndarray, unit: float) -> np.ndarray:
     """The same field for values that are ``unit`` times as large."""
-    phi[field.A] -= np.log(unit)
-    phi[field.C] /= unit
-    phi[np.r_[B, H, field.H_TIME]] /= unit**2
+    phi[energy.A] -= np.log(unit)
+    phi[energy.C] /= unit
+    phi[np.r_[B, H, energy.H_TIME]] /= unit**2
     return phi
 
 
@@ -76,8 +76,8 @@ def _derivatives(
     phi: np.ndarray, x: np.ndarray, around: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The gradient and minus the Hessian, from each site's moments of (w, −x², x)."""
-    theta1, theta3 = field.natural_parameters(phi, around)
-    moving = 0.5 + 0.5 * np.tanh(0.5 * field.moving_log_odds(theta1, phi[B], theta3))
+    theta1, theta3 = energy.natural_parameters(phi, around)
+    moving = 0.5 + 0.5 * np.tanh(0.5 * energy.moving_log_odds(theta1, phi[B], theta3))
     variance = 0.5 / phi[B]
     mean = theta3 * variance
     # How the statistics of a site depend on whether it moves, and on its value if it does.

@@ -3,14 +3,9 @@
 import numpy as np
 
 from mtlab.numerics.compiled import kernel
+from mtlab.texture.labels import squares
 
 _SEAM_LENGTH = 50.0  # how many pixels long a seam of strength 1 makes the step across it
-
-
-def squares(shape: tuple[int, ...], side: int) -> np.ndarray:
-    """Number the pixels by the square, of about this ``side``, that they lie in."""
-    rows, columns = (np.arange(length) * max(length // side, 1) // length for length in shape)
-    return rows[:, None] * (columns[-1] + 1) + columns
 
 
 def grow_cells(seams: np.ndarray, side: int, trusted: np.ndarray, marks: np.ndarray) -> np.ndarray:

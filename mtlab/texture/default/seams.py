@@ -7,6 +7,8 @@ of their boundary is larger than the steps just beside it.
 import cv2
 import numpy as np
 
+from mtlab.texture.field.data import MotionData, once
+
 _FAINT = 0.04  # steps below this share of the picture's contrast are all alike
 _USUAL = 0.3  # and so are those below this share of the squared steps around them
 _STILL_EDGE = 10.0  # a still edge counts up to this many times the flicker around it
@@ -69,3 +71,17 @@ def boundary_weights(seams: np.ndarray) -> np.ndarray:
     diagonal = np.maximum(np.minimum(right, beside), np.minimum(down, below))
     anti = np.roll(np.maximum(np.minimum(right, down), np.minimum(beside, below)), 1, 1)
     return np.stack([right, down, diagonal * 0.5**0.5, anti * 0.5**0.5])
+
+
+@once
+def seams_of(data: MotionData) -> np.ndarray:
+    """The (B, 2, H, W) `seam_strengths`."""
+    few = len(data.greys) < 3
+    still = (data.greys - data.changes[:, 0] / 2).mean(0) if few else data.greys.mean(0)
+    return seam_strengths(data.greys, still, data.mean_power, data.trusted)
+
+
+@once
+def mean_seams(data: MotionData) -> np.ndarray:
+    """The seams over all bursts, (2, H, W)."""
+    return seams_of(data).mean(0)

@@ -14,13 +14,14 @@ from mtlab.numerics.checks import InputError, checked_frames
 from mtlab.numerics.compiled import kernel
 from mtlab.numerics.threads import in_bands
 
+CALIBRATION_FRAMES = 5
 _LUMA = (np.float32(0.299), np.float32(0.587), np.float32(0.114))
 _REPEAT_CHANGE = 0.15  # a codec leaves up to about a tenth of the usual change in a repeated frame
 _REPEAT_REACH = 3  # frames on either side that show what the usual change is
 
 
 @dataclass
-class Shot:
+class Frame:
     """One exposure: a frame and the repeats that follow it."""
 
     grey: np.ndarray
@@ -42,9 +43,9 @@ def to_grey(frame: np.ndarray) -> np.ndarray:
     return grey
 
 
-def distinct_shots(frames: Iterable[ArrayLike]) -> Iterator[Shot]:
+def distinct_frames(frames: Iterable[ArrayLike]) -> Iterator[Frame]:
     """Fold repeated frames, which are not stillness, into the frame that they repeat."""
-    stream = _every_shot(frames)
+    stream = _every_frame(frames)
     held = next(stream)
     ahead = deque(islice(stream, _REPEAT_REACH))
     behind: deque[float] = deque(maxlen=_REPEAT_REACH)
@@ -61,7 +62,7 @@ def distinct_shots(frames: Iterable[ArrayLike]) -> Iterator[Shot]:
     yield held
 
 
-def peek(shots: Iterator[Shot], count: int) -> tuple[list[Shot], Iterator[Shot]]:
+def peek(shots: Iterator[Frame], count: int) -> tuple[list[Frame], Iterator[Frame]]:
     """The first ``count`` shots, and a stream that still begins with them."""
     first = list(islice(shots, count))
     return first, chain(iter(list(first)), shots)
@@ -95,15 +96,15 @@ def _bar(high: np.ndarray, low: np.ndarray, flicker: float) -> int:
     return bar if bar + 2 < len(high) and np.mean(low[bar + 2] > black) > 0.5 else 0
 
 
-def _every_shot(frames: Iterable[ArrayLike]) -> Iterator[Shot]:
+def _every_frame(frames: Iterable[ArrayLike]) -> Iterator[Frame]:
     before, time = None, None
     for frame in checked_frames(frames):
         grey = to_grey(frame)
         if before is None:
-            yield Shot(grey, 0.0, 0.0)
+            yield Frame(grey, 0.0, 0.0)
         else:
             gap = 1.0 if time is None or frame.time is None else frame.time - time
-            yield Shot(grey, gap, cv2.norm(grey, before, cv2.NORM_L1) / grey.size)
+            yield Frame(grey, gap, cv2.norm(grey, before, cv2.NORM_L1) / grey.size)
         before, time = grey, frame.time
 
 

@@ -1,19 +1,22 @@
 """What segmentation sees of a clip: the measurements of a few bursts of frames, each made once."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from itertools import chain, pairwise
+from typing import Any, NamedTuple, Self, TypeVar
 
 import cv2
 import numpy as np
 
 from mtlab.numerics.sampling import spread_picks
-from mtlab.texture import field
-from mtlab.texture.estimate import fit_sites
-from mtlab.texture.model import MixedStateModel
-from mtlab.texture.patches import Patches
-from mtlab.texture.seams import seam_strengths
+from mtlab.texture.field import energy
+from mtlab.texture.field.estimate import fit_sites
+from mtlab.texture.field.model import MixedStateModel
+from mtlab.texture.field.motion import MotionSettings
+from mtlab.texture.frames.reader import Burst
+
+Result = TypeVar("Result")
 
 _STILL_POWER = 0.02  # change below this share of the picture's lively parts is all but stillness
 
@@ -26,7 +29,7 @@ class Units(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Footage:
+class MotionData:
     """B bursts of frames on the working grid.
 
     Attributes
@@ -40,7 +43,7 @@ class Footage:
     trusted : (H, W) bool
         The pixels whose measurements no left-out pixel has reached.
     given_units : Units, optional
-        Those of other footage whose models are to be used on this.
+        Those of other data whose models are to be used on this.
     """
 
     greys: np.ndarray
@@ -48,11 +51,37 @@ class Footage:
     motion: np.ndarray
     trusted: np.ndarray
     given_units: Units | None = None
+    _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
 
-    def view(self, change: Callable[[np.ndarray], np.ndarray]) -> "Footage":
-        """This footage in the same units, with its bursts picked or moved by ``change``."""
+    @classmethod
+    def measure(
+        cls,
+        bursts: Sequence[Burst],
+        settings: MotionSettings,
+        trusted: np.ndarray,
+        units: Units | None = None,
+    ) -> Self:
+        """Measure ``bursts``. Pairs of frames that they share are measured once."""
+        measured = {}
+        for before, after in chain.from_iterable(map(pairwise, bursts)):
+            if id(after) not in measured:
+                steps = settings.steps(after)
+                motion = settings.measure(before.grey, after.grey, steps)
+                measured[id(after)] = (after.grey - before.grey) / np.float32(steps), motion
+        changes, motion = (
+            np.array([[measured[id(frame)][part] for frame in burst[1:]] for burst in bursts])
+            for part in (0, 1)
+        )
+        return cls(np.array([burst[1].grey for burst in bursts]), changes, motion, trusted, units)
+
+    def part(self, first: int, stop: int) -> "MotionData":
+        """The bursts from ``first`` to before ``stop``."""
+        return self.view(lambda bursts: bursts[first:stop])
+
+    def view(self, change: Callable[[np.ndarray], np.ndarray]) -> "MotionData":
+        """This data in the same units, with its bursts picked or moved by ``change``."""
         greys, changes, motion = map(change, (self.greys, self.changes, self.motion))
-        return Footage(greys, changes, motion, self.trusted, self.units)
+        return MotionData(greys, changes, motion, self.trusted, self.units)
 
     @cached_property
     def units(self) -> Units:
@@ -77,9 +106,9 @@ class Footage:
 
     @cached_property
     def around(self) -> np.ndarray:
-        """The `field.surroundings` of ``x``, with the map before it where there is one."""
+        """The `energy.surroundings` of ``x``, with the map before it where there is one."""
         previous = self.compressed[:, 0] if self.motion.shape[1] > 1 else None
-        return field.surroundings(self.x, previous)
+        return energy.surroundings(self.x, previous)
 
     @cached_property
     def power(self) -> np.ndarray:
@@ -93,26 +122,6 @@ class Footage:
         """``power`` over all bursts, (H, W)."""
         return self.power.mean(0)
 
-    @cached_property
-    def patches(self) -> Patches:
-        """The space-time patches of ``changes``."""
-        return Patches(self.changes, self.trusted)
-
-    @cached_property
-    def seams(self) -> np.ndarray:
-        """The (B, 2, H, W) `seam_strengths`."""
-        still = (
-            (self.greys - self.changes[:, 0] / 2).mean(0)
-            if len(self.greys) < 3
-            else self.greys.mean(0)
-        )
-        return seam_strengths(self.greys, still, self.mean_power, self.trusted)
-
-    @cached_property
-    def mean_seams(self) -> np.ndarray:
-        """``seams`` over all bursts, (2, H, W)."""
-        return self.seams.mean(0)
-
     def fit_field(
         self, region: np.ndarray, most: int, tolerance: float, *, temporal: bool = True
     ) -> MixedStateModel:
@@ -124,3 +133,15 @@ class Footage:
         around = self.around.reshape(2, 6, -1).take(sites, -1)
         around[:, -1] *= temporal
         return MixedStateModel.from_parameters(fit_sites(self.x.ravel()[sites], around, tolerance))
+
+
+def once(function: Callable[[MotionData], Result]) -> Callable[[MotionData], Result]:
+    """Let a function of `MotionData` keep its result with the data, for later rounds and calls."""
+
+    @wraps(function)
+    def cached(data: MotionData) -> Result:
+        if function not in data._derived:
+            data._derived[function] = function(data)
+        return data._derived[function]
+
+    return cached

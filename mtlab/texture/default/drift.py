@@ -1,4 +1,4 @@
-"""The steady drift of boundaries, as when a region slides or the camera pans."""
+"""The steady drift of boundaries, as when a region slides or the reader pans."""
 
 import cv2
 import numpy as np

@@ -7,7 +7,7 @@ import numpy as np
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.gridcut import STEPS
 from mtlab.numerics.threads import in_threads, serial_blas
-from mtlab.texture import field, gibbs
+from mtlab.texture.field import energy, gibbs
 
 MAX_EXACT_SITES = 16
 _SAMPLED_SIDE = 64
@@ -23,17 +23,17 @@ def exact(phi: np.ndarray, sites: np.ndarray) -> float:
     places = np.argwhere(sites)
     apart = places[:, None] - places
     touch = np.array([(apart == step).all(-1) | (-apart == step).all(-1) for step in STEPS])
-    pull = np.tensordot(phi[field.D], touch, 1)
-    precision = (2 * phi[field.B] * np.eye(len(places)) - np.tensordot(phi[field.H], touch, 1))[
+    pull = np.tensordot(phi[energy.D], touch, 1)
+    precision = (2 * phi[energy.B] * np.eye(len(places)) - np.tensordot(phi[energy.H], touch, 1))[
         None
     ]
-    theta1, theta3 = (np.full((1, len(places)), phi[k]) for k in (field.A, field.C))
+    theta1, theta3 = (np.full((1, len(places)), phi[k]) for k in (energy.A, energy.C))
     log_weights = np.zeros(1)
     # Each site doubles the cases: it is 0 and drops out, or it moves and is integrated out.
     for site in range(len(places)):
         pivot, links = precision[:, 0, 0], precision[:, 0, 1:]
         shares, rest = links / pivot[:, None], precision[:, 1:, 1:]
-        moves = field.moving_log_odds(theta1[:, 0], pivot / 2, theta3[:, 0])
+        moves = energy.moving_log_odds(theta1[:, 0], pivot / 2, theta3[:, 0])
         log_weights = np.concatenate([log_weights, log_weights + moves])
         theta1 = np.concatenate([theta1[:, 1:], theta1[:, 1:] + pull[site, site + 1 :]])
         theta3 = np.concatenate([theta3[:, 1:], theta3[:, 1:] - shares * theta3[:, :1]])
@@ -48,14 +48,14 @@ def along_path(phi: np.ndarray, shape: tuple[int, int], rng: np.random.Generator
     A field with strong coupling has a still and a moving phase, and a chain stays in the one where
     it starts. Walks start in both, and the phase with the larger Z is the one that counts.
     """
-    pull = 2 * phi[field.D].sum() + 4 * phi[field.H].sum() / phi[field.B]
+    pull = 2 * phi[energy.D].sum() + 4 * phi[energy.H].sum() / phi[energy.B]
     lattices = _lattices(shape)
     rows, columns = (_stretch(part, whole) for part, whole in zip(lattices[1:], shape, strict=True))
 
     def walk(a: float, generator: np.random.Generator) -> float:
-        origin = np.zeros(field.SIZE)
-        origin[[field.A, field.B, field.C]] = a, phi[field.B], phi[field.C]
-        log_z = np.prod(shape) * np.logaddexp(0, field.moving_log_odds(*origin[:3]))
+        origin = np.zeros(energy.SIZE)
+        origin[[energy.A, energy.B, energy.C]] = a, phi[energy.B], phi[energy.C]
+        log_z = np.prod(shape) * np.logaddexp(0, energy.moving_log_odds(*origin[:3]))
         # Steps shorten towards φ, where the chain mixes slowest.
         marks = np.sin(np.linspace(0, np.pi / 2, _PATH_STEPS + 1))
         schedule = origin + np.outer((marks[1:] + marks[:-1]) / 2, phi - origin)
@@ -64,18 +64,18 @@ def along_path(phi: np.ndarray, shape: tuple[int, int], rng: np.random.Generator
         )
         for lengths in np.diff(marks).reshape(-1, _BATCH):
             batch = np.array(list(islice(states, _BATCH)))
-            energies = field.site_energies((phi - origin).astype(np.float32), batch)
+            energies = energy.site_energies((phi - origin).astype(np.float32), batch)
             log_z += rows @ np.tensordot(lengths, energies, 1).mean(0) @ columns
         return float(log_z)
 
-    starts = zip((phi[field.A], phi[field.A] + pull), gibbs.generators(rng, 2), strict=True)
+    starts = zip((phi[energy.A], phi[energy.A] + pull), gibbs.generators(rng, 2), strict=True)
     return max(in_threads(lambda start: walk(*start), starts))
 
 
 def printed(phi: np.ndarray, shape: tuple[int, int], rng: np.random.Generator) -> float:
     """The shortcut Z = P(x = 0)^−N of section 6.2, which holds for independent sites only."""
     zeros = [
-        np.exp(field.log_conditionals(phi, np.zeros_like(x), field.surroundings(x))).mean()
+        np.exp(energy.log_conditionals(phi, np.zeros_like(x), energy.surroundings(x))).mean()
         for x in _settled(phi, shape, rng)
     ]
     return float(-np.prod(shape) * np.log(np.mean(zeros)))
@@ -85,7 +85,7 @@ def expected_statistics(phi: np.ndarray, rng: np.random.Generator) -> np.ndarray
     """E[T] a site, far from any edge. Without a map before, as in a clip's first map."""
     inner = slice(_RIM, -_RIM)
     statistics = [
-        field.site_statistics(x, field.surroundings(x))[..., inner, inner].mean((1, 2, 3))
+        energy.site_statistics(x, energy.surroundings(x))[..., inner, inner].mean((1, 2, 3))
         for x in _settled(phi, (_SAMPLED_SIDE, _SAMPLED_SIDE), rng)
     ]
     return np.mean(statistics, 0)

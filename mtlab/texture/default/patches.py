@@ -8,6 +8,7 @@ import numpy as np
 
 from mtlab.numerics.compiled import kernel
 from mtlab.numerics.sampling import spread_sample
+from mtlab.texture.field.data import MotionData, once
 
 PATCH_PIXELS = 9
 _FLOOR = 0.003  # white flicker at this share of the mean power makes all still places alike
@@ -42,7 +43,7 @@ class Patches:
         return totals + _SHRINKAGE * np.eye(self.size)
 
     def shape(self, sites: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """The shape at S ``sites`` under (B or 1, S) ``weights``; it holds for other footage."""
+        """The shape at S ``sites`` under (B or 1, S) ``weights``; it holds for other data."""
         whitened = self.whitened_shapes(sites[None], weights[:, None])[0]
         return _unit_volume(self._colouring @ whitened @ self._colouring)
 
@@ -66,6 +67,12 @@ class Patches:
         )
         _add_squares(self._padded, np.linalg.cholesky(precision).astype(np.float32), lengths)
         return lengths
+
+
+@once
+def patches_of(data: MotionData) -> Patches:
+    """The space-time patches of the data's changes."""
+    return Patches(data.changes, data.trusted)
 
 
 def shape_divergence(one: np.ndarray, other: np.ndarray) -> float:

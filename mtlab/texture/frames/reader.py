@@ -1,93 +1,68 @@
 """Reads a clip once, front to back, into bursts of frames on its working grid."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, pairwise
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtlab.numerics.checks import InputError, check_mask, check_real, check_whole
-from mtlab.texture.footage import Footage, Units
-from mtlab.texture.grid import Grid
-from mtlab.texture.motion import CALIBRATION_SHOTS, MotionSettings, calibrate
-from mtlab.texture.shots import Shot, distinct_shots, peek, picture_area
+from mtlab.numerics.checks import InputError, check_mask, check_whole
+from mtlab.texture.frames.resampler import Resampler
+from mtlab.texture.frames.stream import (
+    CALIBRATION_FRAMES,
+    Frame,
+    distinct_frames,
+    peek,
+    picture_area,
+)
 
 MAX_BURSTS = 12
 _MOST_BLOCKS = 5000  # merging takes time and memory with the square of their number
 _JUMP = 5.0  # times the change that five bursts reach, or half of them in a short clip
 _REACH = 3  # how far a pixel's value spreads into the measurements around it
-Burst = tuple[Shot, ...]  # three consecutive shots, or two where the clip has no more
+Burst = tuple[Frame, ...]  # three consecutive shots, or two where the clip has no more
 
 
-class Camera:
-    """A clip being read. Its first frames fix the grid and the motion settings."""
+class FrameReader:
+    """A clip being read. Its first frames fix the grid."""
 
     def __init__(
         self,
         frames: Iterable[ArrayLike],
         mask: ArrayLike | None = None,
-        window: int = 3,
-        noise_floor: float | None = None,
-        dead_zone: float | None = None,
         reduction: int | None = None,
     ) -> None:
-        first, shots = peek(distinct_shots(frames), CALIBRATION_SHOTS)
+        first, shots = peek(distinct_frames(frames), CALIBRATION_FRAMES)
         self.frame = first[0].grey
         self.left_out = np.zeros(self.frame.shape, bool)
         if mask is not None:
             self.left_out = check_mask(mask, self.frame.shape) != 0
         area = picture_area(np.where(self.left_out, np.nan, shot.grey) for shot in first)
-        self.grid = Grid.choose(self.frame.shape, area, reduction)
+        self.grid = Resampler.choose(self.frame.shape, area, reduction)
         self._hidden = self.grid.shrink(self.left_out) > 0
         if self._hidden.all():
             raise InputError("the mask leaves out the whole picture")
         shown = (~self.left_out).view(np.uint8)
         # Grey levels of about 1 keep every later power of them within float32.
-        self._brightest = max(cv2.norm(shot.grey, cv2.NORM_INF, shown) for shot in first) or 1.0
-        first, self._shots = peek(map(self._reduced, shots), CALIBRATION_SHOTS)
-        # The settings are given for the frame's pixels, as they are to `motion_maps`.
-        if noise_floor is not None:
-            noise_floor = (
-                check_real(noise_floor, "noise_floor", 0) * self.grid.reduction / self._brightest
-            )
-        if dead_zone is not None:
-            dead_zone = check_real(dead_zone, "dead_zone", 0) / self.grid.reduction
+        self.brightest = max(cv2.norm(shot.grey, cv2.NORM_INF, shown) for shot in first) or 1.0
+        self.first, self._shots = peek(map(self._reduced, shots), CALIBRATION_FRAMES)
         reach = np.ones((2 * _REACH + 1,) * 2, np.uint8)
         clear = cv2.dilate(self._hidden.astype(np.uint8), reach) == 0
         self.trusted = clear if clear.any() else ~self._hidden
-        self.settings: MotionSettings = calibrate(
-            first, window, noise_floor, dead_zone, self.trusted
-        )
 
     def bursts(self, length: int = 3) -> Iterator[Burst]:
         """Every run of ``length`` shots. A shorter or wholly still clip is one burst of two."""
-        latest: deque[Shot] = deque(maxlen=length)
+        latest: deque[Frame] = deque(maxlen=length)
         for shot in self._shots:
             latest.append(shot)
             if len(latest) == length:
                 yield tuple(latest)
         if len(latest) == 1:
-            yield latest[0], Shot(latest[0].grey, self.settings.frame_gap, 0, shown=0)
+            yield latest[0], Frame(latest[0].grey, 1.0, 0, shown=0)
         elif len(latest) < length:
             yield tuple(latest)
-
-    def footage(self, bursts: Sequence[Burst], units: Units | None = None) -> Footage:
-        """Measure ``bursts``. Pairs of frames that they share are measured once."""
-        measured = {}
-        for before, after in chain.from_iterable(map(pairwise, bursts)):
-            if id(after) not in measured:
-                steps = self.settings.steps(after)
-                motion = self.settings.measure(before.grey, after.grey, steps)
-                measured[id(after)] = (after.grey - before.grey) / np.float32(steps), motion
-        changes, motion = (
-            np.array([[measured[id(shot)][part] for shot in burst[1:]] for burst in bursts])
-            for part in (0, 1)
-        )
-        greys = np.array([burst[1].grey for burst in bursts])
-        return Footage(greys, changes, motion, self.trusted, units)
 
     def block_side(self, block_size: int | None) -> int | None:
         """A ``block_size`` in the frame's pixels as one in the grid's."""
@@ -108,8 +83,8 @@ class Camera:
         full[marks >= 0], full[self.left_out] = 1, 0
         return full
 
-    def _reduced(self, shot: Shot) -> Shot:
-        grey = self.grid.shrink(shot.grey) / np.float32(self._brightest)
+    def _reduced(self, shot: Frame) -> Frame:
+        grey = self.grid.shrink(shot.grey) / np.float32(self.brightest)
         grey[self._hidden] = 0
         return replace(shot, grey=grey)
 

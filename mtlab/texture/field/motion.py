@@ -12,10 +12,16 @@ from numpy.typing import ArrayLike
 from mtlab.numerics.checks import InputError, check_real, check_whole
 from mtlab.numerics.stack import Stack
 from mtlab.numerics.threads import in_threads
-from mtlab.texture.normal_flow import normal_flow
-from mtlab.texture.shots import Shot, distinct_shots, peek, picture_area
+from mtlab.texture.field.normal_flow import normal_flow
+from mtlab.texture.frames.reader import FrameReader
+from mtlab.texture.frames.stream import (
+    CALIBRATION_FRAMES,
+    Frame,
+    distinct_frames,
+    peek,
+    picture_area,
+)
 
-CALIBRATION_SHOTS = 5
 _SECOND_DIFFERENCE = np.array([1, -2, 1], np.float32)
 _JITTER = 0.1  # containers round timestamps, so gaps this close to the usual one are the usual one
 
@@ -41,7 +47,7 @@ class MotionSettings:
     dead_zone: float
     frame_gap: float = 1.0
 
-    def steps(self, shot: Shot) -> float:
+    def steps(self, shot: Frame) -> float:
         """How many usual gaps lie between ``shot`` and the one before it."""
         steps = shot.gap / self.frame_gap
         return 1.0 if abs(steps - 1) < _JITTER else steps
@@ -83,11 +89,11 @@ def motion_maps(
     Examples
     --------
     >>> ramp = np.arange(8.0) + np.zeros((6, 1))
-    >>> float(motion_maps([ramp, ramp - 0.5])[0, 3, 4])
+    >>> round(float(motion_maps([ramp, ramp - 0.5])[0, 3, 4]), 3)
     0.5
     """
     maps = Stack(length_hint(frames) - 1)
-    first, shots = peek(distinct_shots(frames), CALIBRATION_SHOTS)
+    first, shots = peek(distinct_frames(frames), CALIBRATION_FRAMES)
     settings = calibrate(first, window, noise_floor, dead_zone)
     latest, last = np.zeros_like(first[0].grey), first[0]
     for before, last in pairwise(shots):
@@ -113,12 +119,28 @@ def motion_settings(
     frames, window, noise_floor, dead_zone
         As for `motion_maps`. Only the first few frames are read.
     """
-    first, _ = peek(distinct_shots(frames), CALIBRATION_SHOTS)
+    first, _ = peek(distinct_frames(frames), CALIBRATION_FRAMES)
     return calibrate(first, window, noise_floor, dead_zone)
 
 
+def reader_settings(
+    reader: FrameReader,
+    window: int = 3,
+    noise_floor: float | None = None,
+    dead_zone: float | None = None,
+) -> MotionSettings:
+    """`calibrate` for a reader's grid, from settings that are given for the frames' own pixels."""
+    if noise_floor is not None:
+        noise_floor = (
+            check_real(noise_floor, "noise_floor", 0) * reader.grid.reduction / reader.brightest
+        )
+    if dead_zone is not None:
+        dead_zone = check_real(dead_zone, "dead_zone", 0) / reader.grid.reduction
+    return calibrate(reader.first, window, noise_floor, dead_zone, reader.trusted)
+
+
 def calibrate(
-    shots: Sequence[Shot],
+    shots: Sequence[Frame],
     window: int,
     noise_floor: float | None,
     dead_zone: float | None,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mtlab.texture.cells import squares
-from mtlab.texture.marginal import Marginal
+from mtlab.texture.field.marginal import Marginal
+from mtlab.texture.labels import squares
 
 
 def cluster_blocks(

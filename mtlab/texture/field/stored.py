@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-from importlib import import_module
 from typing import Any, Self
 
 from mtlab.numerics.checks import InputError
@@ -35,7 +34,6 @@ def _parse(text: str) -> tuple[type | None, dict[str, Any]]:
         fields = json.loads(text)
     except json.JSONDecodeError as error:
         raise InputError(f"the model is not valid JSON: {error}") from error
-    import_module("mtlab.texture.recognition")  # defines, or imports, every stored class
     if not isinstance(fields, dict):
         return None, {}
     name, version = fields.pop("format", None), fields.pop("version", None)

@@ -19,9 +19,9 @@ from mtlab.numerics.checks import (
     check_real,
     check_whole,
 )
-from mtlab.texture import field, gibbs, partition
-from mtlab.texture.estimate import fit_sites
-from mtlab.texture.stored import Stored
+from mtlab.texture.field import energy, gibbs, partition
+from mtlab.texture.field.estimate import fit_sites
+from mtlab.texture.field.stored import Stored
 
 Seed = int | np.random.Generator | None
 MAX_FITTED_SITES = 400_000
@@ -127,27 +127,27 @@ class MixedStateModel(Stored):
         for t in range(temporal, len(stack)):
             picked = rng.choice(places, each, replace=False) if each < len(places) else places
             x = stack[t] * region.astype(np.float32)
-            around = field.surroundings(x, stack[t - 1] if temporal else None)
+            around = energy.surroundings(x, stack[t - 1] if temporal else None)
             values.append(x.ravel()[picked])
             arounds.append(around.reshape(2, 6, -1)[..., picked])
         return cls.from_parameters(fit_sites(np.concatenate(values), np.concatenate(arounds, -1)))
 
     def energy(self, maps: ArrayLike) -> float:
         """Q(x) of one map, or its sum over a stack of consecutive maps."""
-        return float(field.site_energies(self.parameters, *_with_previous(maps)).sum())
+        return float(energy.site_energies(self.parameters, *_with_previous(maps)).sum())
 
     def conditionals(self, maps: ArrayLike) -> Conditionals:
         """Each site's distribution given its neighbours in a map or stack (eq. 17)."""
-        around = field.surroundings(*_with_previous(maps))
-        theta1, theta3 = field.natural_parameters(self.parameters, around)
-        p_zero = np.exp(-np.logaddexp(0, field.moving_log_odds(theta1, self.b, theta3)))
+        around = energy.surroundings(*_with_previous(maps))
+        theta1, theta3 = energy.natural_parameters(self.parameters, around)
+        p_zero = np.exp(-np.logaddexp(0, energy.moving_log_odds(theta1, self.b, theta3)))
         return Conditionals(p_zero, theta3 / (2 * self.b), np.full(p_zero.shape, 0.5 / self.b))
 
     def log_pseudo_likelihood(self, maps: ArrayLike) -> float:
         """The sum of log p(x_i | neighbours) over a map or stack, which `fit` maximises."""
         x, previous = _with_previous(maps)
-        around = field.surroundings(x, previous)
-        return float(field.log_conditionals(self.parameters, x, around).sum())
+        around = energy.surroundings(x, previous)
+        return float(energy.log_conditionals(self.parameters, x, around).sum())
 
     def sample(
         self,

@@ -8,10 +8,10 @@ import numpy as np
 from mtlab.numerics.compiled import kernel
 from mtlab.numerics.gridcut import STEPS
 from mtlab.numerics.threads import in_threads
-from mtlab.texture import field
+from mtlab.texture.field import energy
 
 _STRIP_SITES = 2**15  # a strip and its random numbers fit the processor's cache
-_moving_log_odds = kernel(field.moving_log_odds)
+_moving_log_odds = kernel(energy.moving_log_odds)
 
 
 def chain(
@@ -35,7 +35,7 @@ def chain(
         shape = earlier[:, tops[strip] :][:, :rows].shape
         chance = own[strip].random(shape, np.float32) + np.float32(2**-26)
         noise = own[strip].standard_normal(shape, np.float32)
-        terms = phi[field.MOBILITY], phi[field.B], phi[field.VALUE]
+        terms = phi[energy.MOBILITY], phi[energy.B], phi[energy.VALUE]
         _sweep(padded, earlier, tops[strip], *terms, np.log(chance / (1 - chance)), noise)
 
     for phi in schedule:
@@ -53,7 +53,7 @@ def independent_start(
     phi: np.ndarray, shape: tuple[int, ...], rng: np.random.Generator
 ) -> np.ndarray:
     """Lattices in which half of the sites move, which favours neither stillness nor motion."""
-    values = rng.normal(phi[field.C] / (2 * phi[field.B]), np.sqrt(0.5 / phi[field.B]), shape)
+    values = rng.normal(phi[energy.C] / (2 * phi[energy.B]), np.sqrt(0.5 / phi[energy.B]), shape)
     return values * (rng.random(shape) < 0.5)
 
 

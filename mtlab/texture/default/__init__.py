@@ -1,0 +1,1 @@
+"""The default method: its features, its start and its cuts."""

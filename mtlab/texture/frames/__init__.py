@@ -1,0 +1,1 @@
+"""A stream in, and steadied, reduced frames out, in one pass."""
