@@ -1,60 +1,17 @@
 """What the default methods know of a pixel: its colour at three scales, and its texture."""
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any
-
 import cv2
 import numpy as np
+
+from mtlab.numerics.images import channel_mean
 
 NOISE_TARGET = 0.03  # of the range; noisier pictures are blurred down to about this
 _OPPONENT = np.array([[1 / 3, 1 / 3, 1 / 3], [0.5, 0, -0.5], [-0.25, 0.5, -0.25]], np.float32)
 
 
-def by_planes(function: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
-    """Let a function of a picture take more than the four channels that OpenCV can resample."""
-
-    @wraps(function)
-    def on_any_channels(values: np.ndarray, *others: Any) -> np.ndarray:
-        if values.ndim == 3 and values.shape[2] > 4:
-            return cv2.merge([function(plane, *others) for plane in cv2.split(values)])
-        return function(values, *others)
-
-    return on_any_channels
-
-
 def local_mean(values: np.ndarray, side: int) -> np.ndarray:
     """The mean over a square around each pixel."""
     return cv2.blur(values, (side, side))
-
-
-@by_planes
-def resized(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """``values`` at another size: averaged when shrunk, interpolated when enlarged."""
-    if values.shape[:2] == tuple(shape[:2]):
-        return values
-    shrinks = shape[0] * shape[1] < values.shape[0] * values.shape[1]
-    way = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
-    return cv2.resize(values, (shape[1], shape[0]), interpolation=way)
-
-
-def zoomed_shape(shape: tuple[int, ...], zoom: float) -> tuple[int, int]:
-    """Rows and columns after scaling by ``zoom``."""
-    return max(round(shape[0] * zoom), 2), max(round(shape[1] * zoom), 2)
-
-
-def channel_mean(picture: np.ndarray) -> np.ndarray:
-    """The (H, W) mean of an (H, W, C) picture."""
-    channels = picture.shape[2]
-    return cv2.transform(picture, np.full((1, channels), 1 / channels, np.float32))
-
-
-def noise_level(picture: np.ndarray) -> float:
-    """The deviation of the noise in brightness, from second differences: edges barely count."""
-    second, light = np.array([1, -2, 1], np.float32), channel_mean(np.atleast_3d(picture))
-    stride = 1 + int(np.sqrt(light.size / 10_000))
-    response = cv2.sepFilter2D(light, -1, second, second)[::stride, ::stride]
-    return float(np.median(np.abs(response)) / (6 * 0.6745))
 
 
 def denoised(picture: np.ndarray, noise: float) -> np.ndarray:

@@ -1,172 +1,38 @@
-"""The default tracker: predict from motion, weigh the evidence, cut, and learn."""
+"""The protocol of a tracking method: a `Tracker` makes one `Follower` for each object."""
 
-from copy import copy
-from dataclasses import dataclass
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from typing import NamedTuple, Protocol, runtime_checkable
 
-import cv2
 import numpy as np
 
-from mtlab.contour.appearance import Appearance
-from mtlab.contour.evidence import total_gain
-from mtlab.contour.features import describe, resized
-from mtlab.contour.locating import locate
-from mtlab.contour.memory import Memory
-from mtlab.contour.outline import best_region, edge_costs, grown
-from mtlab.contour.prediction import Prediction
-from mtlab.contour.search import Search
-from mtlab.contour.sighting import NOTHING, Sighting
-from mtlab.contour.snapping import snapped
-from mtlab.contour.strays import StrayFilter
-from mtlab.contour.window import Lens, Window, box_centre
-from mtlab.numerics.threads import together
 
-WINDOW_PIXELS = 20_000, 40_000  # a quarter of the frame, within these limits
-MARGIN = 0.6  # of the object's side, around its box
-LONGEST_BRIDGE = 10  # frames over which the last clear view still predicts the object
-# Confidence is the likeness to the model, as a share of what it has lately been.
-FOUND = 0.4  # a search ends on a region above this
-DOUBTFUL = 0.35  # a search begins below this
-LOST = 0.06  # nothing is reported below this, nor a doubtful region that appears from nowhere
+class Detection(NamedTuple):
+    """One object in one frame: its ``mask`` within ``slices``, and a ``confidence`` from 0 to 1.
 
+    ``score`` is a map of those slices at any size. Of two objects, the higher score wins a pixel.
+    """
 
-class _View(NamedTuple):
-    """A frame, and all that was known of the object's place once it had been seen."""
-
-    frame: np.ndarray
-    memory: Memory
-    strays: StrayFilter
-
-
-@dataclass(frozen=True, eq=False)
-class _Outline:
-    """A cut of one frame, kept until other objects have had their say."""
-
-    prediction: Prediction
-    strays: StrayFilter
-    cells: np.ndarray
-    gain: np.ndarray
     mask: np.ndarray
     confidence: float
-
-    def is_credible(self) -> bool:
-        """Whether it looks like the object, or is a remnant that the flow carried from it."""
-        carried = self.prediction.trust[self.mask] * self.prediction.memory.mask[self.mask]
-        return self.confidence >= (LOST if carried.sum() > 0.3 * len(carried) else DOUBTFUL)
+    slices: tuple[slice, slice] = np.s_[:, :]
+    score: np.ndarray = np.zeros((2, 2), np.float32)
 
 
-class Follower:
-    """Follows one object. Call `find`, then `accept`, on each frame."""
+class Follower(ABC):
+    """Follows one object. The tracking loop calls `find`, then `accept`, on each frame."""
 
-    def __init__(self, frame: np.ndarray, mask: np.ndarray, smoothness: float) -> None:
-        self._smoothness, self._rng = smoothness, np.random.default_rng(0)
-        area = float(np.count_nonzero(mask))
-        window = _window(np.array(cv2.boundingRect(mask.view(np.uint8))), area, frame.shape)
-        self._lens = Lens.fit(frame, mask, window)
-        picture = self._lens.picture(frame, window)
-        cover = resized(mask[window.slices].astype(np.float32), window.shape)
-        inside, features = cover > cover.max() / 2, describe(picture)
-        self._looks = Appearance(features, inside, picture.shape[2], self._rng)
-        self._usual = 0.7 * self._looks.likeness(self._looks.ferns.cells(features), inside, 1)
-        memory = Memory.of(window, picture, inside, area)
-        self._last_clear = _View(frame, memory, StrayFilter(memory))
-        self._last: _View | None = self._last_clear
-        self._search: Search | None = None
-        self._pending: tuple[np.ndarray, _Outline] | None = None
-
-    def find(self, frame: np.ndarray, gap: float) -> Sighting:
+    @abstractmethod
+    def find(self, frame: np.ndarray, gap: float) -> Detection | None:
         """Look for the object in the next frame, which comes ``gap`` usual intervals later."""
-        outline = self._cut(self._last, frame, gap) if self._last else None
-        self._last = self._pending = None
-        confidence = outline.confidence if outline and outline.is_credible() else 0.0
-        if confidence < DOUBTFUL:
-            clear = self._last_clear
-            self._search = self._search or Search(
-                clear.frame, clear.memory, self._lens, self._looks, FOUND * self._usual
-            )
-            found = self._search.look(frame, gap)
-            bridged = self._bridge(self._search, frame, gap)
-            found_confidence = found.likeness / self._usual if found else 0.0
-            if bridged and bridged.confidence > 0.7 * found_confidence:
-                outline, confidence = bridged, bridged.confidence
-            elif found and found_confidence > 2 * confidence:
-                memory = Memory.of(found.window, found.picture, found.mask, clear.memory.area)
-                self._last = _View(frame, memory, clear.strays)
-                return self._sighting(frame, memory, found.mask, found.gain, found_confidence)
-        if outline is None or not confidence:
-            return NOTHING
-        self._pending, memory = (frame, outline), outline.prediction.memory
-        return self._sighting(frame, memory, outline.mask, outline.gain, confidence)
 
     def accept(self, taken: np.ndarray | None) -> None:
-        """Learn from the last sighting, less the pixels that other objects have ``taken``."""
-        if self._pending is None:
-            return
-        frame, outline = self._pending
-        mask, weight = outline.mask, min(outline.confidence, 1)
-        if taken is not None:
-            mask = mask & (resized(taken.astype(np.float32), mask.shape) < 0.5)
-        if mask.any():
-            self._last = _View(frame, outline.prediction.settled(mask, weight), outline.strays)
-            self._usual *= 1 + 0.05 * weight * (outline.confidence - 1)
-            self._looks.learn(outline.cells, mask, ~grown(mask, 1))
-            if outline.confidence >= DOUBTFUL:
-                self._last_clear, self._search = self._last, None
-
-    def _cut(self, last: _View, frame: np.ndarray, gap: float) -> _Outline:
-        memory, looks, strays = last.memory, self._looks, copy(last.strays)
-        shift = locate((last.frame, frame), self._lens, memory, memory.velocity * gap)
-        wanted = _window(memory.box, memory.area, frame.shape)
-        # Keeping the window's size while it fits saves resampling, which blurs the memory.
-        if np.abs(np.log(wanted.extent / memory.window.extent)).max() > 0.1:
-            memory = memory.seen_from(wanted, self._lens.picture(last.frame, wanted))
-        window = memory.window.centred(memory.box_moved(shift), frame.shape)
-        picture = self._lens.picture(frame, window)
-        prediction, (colours, cells, dissimilarity, costs) = together(
-            lambda: Prediction.make(memory, window, picture, shift, gap, self._rng),
-            lambda: self._describe(picture),
-        )
-        similarity = looks.similarity(cells, prediction.inside).reshape(window.shape)
-        gain = total_gain(prediction, dissimilarity, similarity, colours, self._rng)
-        mask = best_region(gain, costs, decisive=1 + 2 * self._smoothness)
-
-        def likeness(region: np.ndarray) -> float:
-            size = np.count_nonzero(region) / (window.zoom.prod() * memory.area)
-            return looks.likeness(cells, region, size)
-
-        mask = strays.apply(mask, prediction.memory, gap, likeness)
-        return _Outline(prediction, strays, cells, gain, mask, likeness(mask) / self._usual)
-
-    def _describe(self, picture: np.ndarray) -> tuple[np.ndarray, ...]:
-        """All that needs no optical flow, and so can run beside it."""
-        features = describe(picture)
-        cells = self._looks.ferns.cells(features)
-        costs = edge_costs(picture, self._smoothness)
-        dissimilarity = self._looks.dissimilarity(cells).reshape(picture.shape[:2])
-        return features[: picture.shape[2]], cells, dissimilarity, costs
-
-    def _bridge(self, search: Search, frame: np.ndarray, gap: float) -> _Outline | None:
-        """Track straight from the last clear view, as if the frames since had been dropped."""
-        if not gap < search.elapsed <= LONGEST_BRIDGE:
-            return None
-        outline = self._cut(self._last_clear, frame, search.elapsed)
-        centre = box_centre(outline.prediction.memory.window.box_of(outline.mask))
-        return outline if outline.confidence > FOUND and not search.is_twin(centre) else None
-
-    def _sighting(
-        self,
-        frame: np.ndarray,
-        memory: Memory,
-        mask: np.ndarray,
-        gain: np.ndarray,
-        confidence: float,
-    ) -> Sighting:
-        window = memory.window
-        if window.zoom.min() < 1:
-            mask = snapped(mask, memory.picture, frame[window.slices], self._lens.scale)
-        return Sighting(window.slices, mask, gain, min(confidence, 1.0))
+        """Learn from the last detection, less the pixels that other objects have ``taken``."""
+        return
 
 
-def _window(box: np.ndarray, area: float, frame_shape: tuple[int, ...]) -> Window:
-    pixels = int(np.clip(frame_shape[0] * frame_shape[1] / 4, *WINDOW_PIXELS))
-    return Window.around(box, MARGIN * np.sqrt(area) + 20, frame_shape, pixels)
+@runtime_checkable
+class Tracker(Protocol):
+    """What ``method=`` takes in `track_object` and `iter_tracking`."""
+
+    def follow(self, frame: np.ndarray, mask: np.ndarray, smoothness: float) -> Follower:
+        """Start to follow the object that is ``mask`` in ``frame``."""

@@ -1,31 +1,30 @@
 """Several objects in one clip: a follower for each, and each pixel given to one of them."""
 
 from collections.abc import Iterator
+from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtlab.contour.features import resized
-from mtlab.contour.following import Follower
-from mtlab.contour.rematching import RematchingFollower
-from mtlab.contour.sighting import Sighting
-from mtlab.contour.table import Row, measure
+from mtlab.contour.following import Detection, Follower, Tracker
 from mtlab.numerics.checks import InputError, check_mask
+from mtlab.numerics.images import resize
 from mtlab.numerics.threads import in_threads
 
 MAX_OBJECTS = 64
-FollowerType = type[Follower | RematchingFollower]
+Row = dict[str, Any]
 
 
 class Group:
     """The objects of a label mask. Inside, they are numbered from 1 in their labels' order."""
 
     def __init__(
-        self, frame: np.ndarray, mask: ArrayLike, follower_type: FollowerType, smoothness: float
+        self, frame: np.ndarray, mask: ArrayLike, method: Tracker, smoothness: float
     ) -> None:
-        self._follower_type, self._smoothness, self._frame = follower_type, smoothness, frame
+        self._method, self._smoothness, self._frame = method, smoothness, frame
         self._labels = _object_labels(check_mask(mask, frame.shape))
-        self._followers: dict[int, Follower | RematchingFollower] = {}
+        self._followers: dict[int, Follower] = {}
         self._confidences: dict[int, float] = {}
         self._owners = self.read(mask, "the mask")
         self.given = set(range(1, len(self._labels) + 1))
@@ -58,13 +57,14 @@ class Group:
             return
         numbers = [number for number in self._followers if number not in self.given]
         found = in_threads(lambda number: self._followers[number].find(frame, gap), numbers)
-        sightings = dict(zip(numbers, found, strict=True))
-        self._share_out(sightings)
-        for number, sighting in sightings.items():
-            owners = self._owners[sighting.slices]
+        detections = {number: each for number, each in zip(numbers, found, strict=True) if each}
+        self._confidences |= dict.fromkeys(numbers, 0.0)
+        self._share_out(detections)
+        for number, detection in detections.items():
+            owners = self._owners[detection.slices]
             taken = (owners != number) & (owners > 0) if len(self._labels) > 1 else None
             self._followers[number].accept(taken)
-            self._confidences[number] = sighting.confidence if (owners == number).any() else 0.0
+            self._confidences[number] = detection.confidence if (owners == number).any() else 0.0
 
     def mask(self) -> np.ndarray:
         """Bool for a lone object, and otherwise the labels that were given."""
@@ -83,19 +83,19 @@ class Group:
     def _restart(self) -> None:
         for number in sorted(self.given):
             region = self._owners == number
-            self._followers[number] = self._follower_type(self._frame, region, self._smoothness)
+            self._followers[number] = self._method.follow(self._frame, region, self._smoothness)
             self._confidences[number] = 1.0
 
-    def _share_out(self, sightings: dict[int, Sighting]) -> None:
+    def _share_out(self, detections: dict[int, Detection]) -> None:
         if len(self._labels) == 1:
-            for sighting in sightings.values():
-                self._owners[sighting.slices] = sighting.mask
+            for detection in detections.values():
+                self._owners[detection.slices] = detection.mask
             return
         best = np.where(self._owners > 0, np.float32(np.inf), np.float32(-np.inf))
-        for number, (slices, mask, claim, _) in sightings.items():
-            claim = resized(claim, mask.shape)
-            wins = mask & (claim > best[slices])
-            best[slices][wins], self._owners[slices][wins] = claim[wins], number
+        for number, (mask, _, slices, score) in detections.items():
+            score = resize(score, mask.shape)
+            wins = mask & (score > best[slices])
+            best[slices][wins], self._owners[slices][wins] = score[wins], number
 
 
 def _object_labels(mask: np.ndarray) -> np.ndarray:
@@ -112,3 +112,17 @@ def _object_labels(mask: np.ndarray) -> np.ndarray:
     if len(labels) > 1 and (labels % 1).any():
         raise InputError("the mask holds fractions: threshold it, or give objects whole labels")
     return np.ceil(np.abs(labels)).astype(int) if len(labels) == 1 else labels.astype(int)
+
+
+def measure(region: np.ndarray) -> Row:
+    """The area, centroid and bounding box of a mask; NaN where it is empty."""
+    left, top, width, height = cv2.boundingRect(region.view(np.uint8))
+    names = ("x", "y", "left", "top", "width", "height")
+    if not width:
+        return {"area": 0, **dict.fromkeys(names, np.nan)}
+    part = region[top : top + height, left : left + width]
+    by_column, by_row = part.sum(axis=0), part.sum(axis=1)
+    area = int(by_row.sum())
+    x = left + float(by_column @ np.arange(width)) / area
+    y = top + float(by_row @ np.arange(height)) / area
+    return {"area": area, **dict(zip(names, (x, y, left, top, width, height), strict=True))}

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtlab.contour.cutting import CutContour
+from mtlab.contour.default.matcher import DefaultMatcher
+from mtlab.contour.evolution import History, Matcher, evolve
 from mtlab.contour.forces import TERMS, LogDensities
-from mtlab.contour.front import LevelSetContour
-from mtlab.contour.history import History
 from mtlab.contour.model import RegionModel
+from mtlab.contour.paper.matcher import PaperMatcher
 from mtlab.numerics.checks import (
     InputError,
     check_choice,
@@ -22,10 +22,7 @@ from mtlab.numerics.checks import (
 )
 from mtlab.numerics.threads import serial_blas
 
-CONTOURS: dict[str, type[CutContour | LevelSetContour]] = {
-    "default": CutContour,
-    "paper": LevelSetContour,
-}
+MATCHERS: dict[str, Matcher] = {"default": DefaultMatcher(), "paper": PaperMatcher()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +59,7 @@ def match_region(
     start: ArrayLike,
     terms: str = "combined",
     *,
-    method: str = "default",
+    method: str | Matcher = "default",
     smoothness: float = 1.0,
     max_rounds: int | None = None,
     callback: Callable[[np.ndarray], object] | None = None,
@@ -79,9 +76,10 @@ def match_region(
     terms : {"combined", "similarity", "dissimilarity", "competition"}
         The force, as in the paper's Fig. 3: ln(p_m/p_f) for similarity, ln(p_m/p_b) for
         dissimilarity, their sum, or ln(p_f/p_b) for competition, which ignores the model.
-    method : {"default", "paper"}
+    method : {"default", "paper"} or Matcher
         "paper" is Gaussian mixtures and the level set of eq. 7. The default adds texture,
-        follows edges, and moves by graph cuts, which pass local minima.
+        follows edges, and moves by graph cuts, which pass local minima. `PaperMatcher` and
+        `DefaultMatcher` are the same two with settings, and take a further force.
     smoothness : float
         The weight of the outline's length (μ). Raising it drops specks and thin parts.
     max_rounds : int, optional
@@ -110,40 +108,19 @@ def match_region(
         raise InputError("the start is empty: mark some pixels that touch the object")
     model.scale.check_units(pixels)
     check_choice(terms, TERMS, "terms")
-    stages = CONTOURS[check_choice(method, CONTOURS, "method")]
-    contour = stages(pixels, model, inside, terms, check_real(smoothness, "smoothness", 0, 1e6))
+    if not isinstance(method, Matcher):
+        method = MATCHERS[check_choice(method, MATCHERS, "method")]
+    smoothness = check_real(smoothness, "smoothness", 0, 1e6)
+    contour = method.contour(pixels, model, inside, terms, smoothness)
     if max_rounds is not None:
         contour.max_rounds = check_whole(max_rounds, "max_rounds", 1)
-    contour.estimate()
-    history, energies = History(inside), [contour.energy()]
+    history, energies = History(inside.shape), []
 
     def record() -> None:
-        contour.estimate()
         history.append(contour.mask)
         energies.append(contour.energy())
-        if callback is not None:
+        if callback is not None and len(history) > 1:
             callback(contour.mask.copy())
 
-    stopped = _evolve(contour, record)
-    if contour.sharpen():
-        record()
-    stopped = stopped if contour.mask.any() else "vanished"
+    stopped = evolve(contour, record)
     return Match(contour.mask, history, np.array(energies), stopped, contour.log_densities)
-
-
-def _evolve(contour: CutContour | LevelSetContour, record: Callable[[], None]) -> str:
-    """Move the contour until ``patience`` rounds in a row change next to nothing."""
-    quiet, crossings = 0, np.zeros(contour.mask.size, np.uint16)
-    for _ in range(contour.max_rounds):
-        before = contour.mask
-        contour.move(settling=quiet == contour.patience - 1)
-        record()
-        area = np.count_nonzero(contour.mask)
-        changed = np.flatnonzero(contour.mask != before)
-        crossings[changed] += 1
-        # Pixels that flicker as the densities are estimated again are no progress.
-        moved = np.count_nonzero(crossings[changed] <= 2)
-        quiet = quiet + 1 if moved <= contour.settled_share * area else 0
-        if not area or quiet == contour.patience:
-            return "converged"
-    return "round limit"

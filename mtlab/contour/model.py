@@ -1,16 +1,15 @@
 """The model of a region: what its pixels look like, not where they are."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.contour.channels import ChannelScale
-from mtlab.contour.features import denoised, describe, noise_level, resized, zoomed_shape
-from mtlab.contour.mixture import GaussianMixture
+from mtlab.contour.features import denoised, describe
 from mtlab.numerics.checks import InputError, check_image, check_mask
+from mtlab.numerics.images import noise_level, resize, scaled_shape
 from mtlab.numerics.sampling import spread_sample
 
 WORKING_PIXELS = 60_000
@@ -59,7 +58,7 @@ class RegionModel:
         zoom = max(WORKING_PIXELS / region.size, MIN_WORKING_AREA / np.count_nonzero(region))
         zoom = float(np.sqrt(min(zoom, 1, MAX_WORKING_PIXELS / region.size)))
         small = _working_copy(picture, zoom)
-        cover = resized(region.astype(np.float32), small.shape)
+        cover = resize(region.astype(np.float32), small.shape)
         features = describe(small)[:, spread_sample(cover > cover.max() / 2, 10_000)]
         samples = picture.reshape(region.size, -1)[spread_sample(region, 4000)]
         return cls(scale, samples, features, zoom)
@@ -68,12 +67,7 @@ class RegionModel:
         """A scaled picture at the size and sharpness at which ``features`` were taken."""
         return _working_copy(picture, self.zoom)
 
-    @cached_property
-    def mixture(self) -> GaussianMixture:
-        """The paper's density of the region."""
-        return GaussianMixture.fit(self.samples)
-
 
 def _working_copy(picture: np.ndarray, zoom: float) -> np.ndarray:
-    small = resized(picture, zoomed_shape(picture.shape, zoom))
+    small = resize(picture, scaled_shape(picture.shape, zoom))
     return denoised(small, noise_level(small))

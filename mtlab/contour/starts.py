@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.contour.channels import ChannelScale
-from mtlab.contour.features import colour_planes, denoised, noise_level, resized, zoomed_shape
-from mtlab.contour.ferns import Ferns, log_ratio, look_up
-from mtlab.contour.flow import mismatch
-from mtlab.contour.outline import best_region, depth, edge_costs, parts, recut, rim, touched_parts
-from mtlab.contour.window import Window
+from mtlab.contour.default.cut import best_region, edge_costs, recut
+from mtlab.contour.default.ferns import Ferns, log_ratio, look_up
+from mtlab.contour.default.flow import mismatch
+from mtlab.contour.default.window import Window
+from mtlab.contour.features import colour_planes, denoised
+from mtlab.contour.masks import parts, rim, touched_parts
 from mtlab.numerics.checks import (
     InputError,
     check_image,
@@ -22,6 +23,7 @@ from mtlab.numerics.checks import (
     checked_frames,
     size_text,
 )
+from mtlab.numerics.images import distance_inside, noise_level, resize, scaled_shape
 from mtlab.numerics.sampling import spread_sample
 from mtlab.numerics.threads import in_bands
 
@@ -67,9 +69,9 @@ def mask_from_box(image: ArrayLike, box: Sequence[float]) -> np.ndarray:
     clipped = np.array([left, top, right - left, bottom - top])
     margin = 0.2 * np.sqrt(clipped[2:].prod()) + 5
     window = Window.around(clipped, margin, pixels.shape, WORKING_PIXELS)
-    guess = resized(inside[window.slices].astype(np.float32), window.shape) > 0
+    guess = resize(inside[window.slices].astype(np.float32), window.shape) > 0
     picture = _working_picture(pixels[window.slices], window.shape)
-    inset = depth(guess)
+    inset = distance_inside(guess)
     prior = 2 * np.sqrt(inset / inset.max()) - 1.8  # the rim of a box is mostly background
     found = _compete(picture, guess, ~guess, prior, guess & False, ~guess)
     # An object that cannot be told from its surroundings is best described by the box itself.
@@ -112,11 +114,11 @@ def mask_from_scribbles(image: ArrayLike, scribbles: ArrayLike) -> np.ndarray:
     labels = np.zeros(marks.shape, np.int32)
     for kind in kinds[kinds > 1]:
         own, others = (
-            resized(strokes.astype(np.float32), shape) > 0
+            resize(strokes.astype(np.float32), shape) > 0
             for strokes in (marks == kind, (marks != kind) & (marks != 0) | (labels > 0))
         )
         others &= ~own
-        to_own, to_others = (depth(~side) for side in (own, others))
+        to_own, to_others = (distance_inside(~side) for side in (own, others))
         prior = 2.5 * (to_others - to_own) / (to_others + to_own)
         found = touched_parts(_compete(picture, own, others, prior, own, others), own)
         labels[_enlarged(found, marks.shape) & (labels == 0)] = kind - 1
@@ -143,10 +145,10 @@ def mask_from_motion(frames: Iterable[ArrayLike], n_objects: int = 1) -> np.ndar
     first = next(stream)
     shape = _working_shape(first.shape)
     scale = ChannelScale.fit(first, np.ones(first.shape[:2], bool))
-    pictures = [resized(scale.apply(first), shape)]
+    pictures = [resize(scale.apply(first), shape)]
     for index, frame in enumerate(islice(stream, MOTION_FRAMES - 1), 1):
         if index < 12 or index % 3 == 0:
-            pictures.append(resized(scale.apply(frame), shape))
+            pictures.append(resize(scale.apply(frame), shape))
     spaced = pictures[:12:3] + pictures[12:]
     result = np.zeros(first.shape[:2], np.int32)
     movers = _movers(pictures[0], _median(spaced if len(spaced) > 8 else pictures))
@@ -171,7 +173,7 @@ def _movers(picture: np.ndarray, background: np.ndarray) -> Iterator[np.ndarray]
     """The regions that ``picture`` has and ``background`` lacks, largest first."""
     change = mismatch(picture, background)
     threshold = max(3 * noise_level(picture), 0.05)
-    if np.mean(resized((change > threshold).astype(np.float32), (8, 8)) > 0.05) > 0.5:
+    if np.mean(resize((change > threshold).astype(np.float32), (8, 8)) > 0.05) > 0.5:
         raise InputError("most of the picture changes, so the camera is not still: give a mask")
     # An outline lies where the change is a fair part of the change nearby, not at its faint rim.
     level = np.maximum(0.3 * cv2.dilate(change, np.ones((9, 9))), threshold)
@@ -213,17 +215,17 @@ def _compete(
 
 
 def _working_shape(shape: tuple[int, ...]) -> tuple[int, int]:
-    return zoomed_shape(shape, min(np.sqrt(WORKING_PIXELS / (shape[0] * shape[1])), 1))
+    return scaled_shape(shape, min(np.sqrt(WORKING_PIXELS / (shape[0] * shape[1])), 1))
 
 
 def _working_picture(pixels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     scale = ChannelScale.fit(pixels, np.ones(pixels.shape[:2], bool))
-    small = resized(scale.apply(pixels), shape)
+    small = resize(scale.apply(pixels), shape)
     return denoised(small, noise_level(small))
 
 
 def _enlarged(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    return resized(mask.astype(np.float32), shape) > 0.5
+    return resize(mask.astype(np.float32), shape) > 0.5
 
 
 def _border(shape: tuple[int, ...]) -> np.ndarray:

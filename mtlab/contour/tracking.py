@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtlab.contour.following import Follower
-from mtlab.contour.group import FollowerType, Group
-from mtlab.contour.rematching import RematchingFollower
-from mtlab.contour.table import Row
+from mtlab.contour.default.tracker import DefaultTracker
+from mtlab.contour.following import Tracker
+from mtlab.contour.group import Group, Row
+from mtlab.contour.paper.tracker import PaperTracker
 from mtlab.numerics.checks import (
     InputError,
     check_choice,
@@ -27,7 +27,7 @@ from mtlab.numerics.stack import Stack
 if TYPE_CHECKING:
     import pandas as pd
 
-FOLLOWERS: dict[str, FollowerType] = {"default": Follower, "paper": RematchingFollower}
+TRACKERS: dict[str, Tracker] = {"default": DefaultTracker(), "paper": PaperTracker()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ def track_object(
     frames: Iterable[ArrayLike],
     mask: ArrayLike,
     *,
-    method: str = "default",
+    method: str | Tracker = "default",
     smoothness: float = 1.0,
     corrections: Mapping[int, ArrayLike] | None = None,
 ) -> Track:
@@ -93,7 +93,7 @@ def track_object(
     mask : array_like, (H, W)
         0 is background, and each other value is one object. `mask_from_box`,
         `mask_from_scribbles` and `mask_from_motion` make one.
-    method : {"default", "paper"}
+    method : {"default", "paper"} or Tracker
         "paper" runs the paper's level set on each frame, from the last outline and with the first
         frame's model. The default also uses motion, texture and shape, and adapts its model.
     smoothness : float
@@ -127,7 +127,7 @@ def iter_tracking(
     frames: Iterable[ArrayLike],
     mask: ArrayLike,
     *,
-    method: str = "default",
+    method: str | Tracker = "default",
     smoothness: float = 1.0,
     corrections: Mapping[int, ArrayLike] | None = None,
 ) -> Iterator[TrackedFrame]:
@@ -143,7 +143,8 @@ def iter_tracking(
     TrackedFrame
         As soon as each frame has been read.
     """
-    follower_type = FOLLOWERS[check_choice(method, FOLLOWERS, "method")]
+    if not isinstance(method, Tracker):
+        method = TRACKERS[check_choice(method, TRACKERS, "method")]
     smoothness = check_real(smoothness, "smoothness", 0, 1e6)
     if not isinstance(corrections, Mapping | None):
         raise InputError("corrections must be a dict of masks by frame number")
@@ -152,7 +153,7 @@ def iter_tracking(
     frame = next(stream)
     if isinstance(frames, Sized):
         _check_reached(given, len(frames))
-    group = Group(np.array(frame), given.get(0, mask), follower_type, smoothness)
+    group = Group(np.array(frame), given.get(0, mask), method, smoothness)
     labels = {k: group.read(v, f"the correction of frame {k}") for k, v in given.items()}
     yield _report(group, 0, frame.time)
 

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from mtlab.contour import levelset
-from mtlab.contour.features import noise_level
-from mtlab.contour.ferns import Ferns, look_up
-from mtlab.contour.flow import camera_flow, carried
+from mtlab.contour.default.cut import EDGE_DISCOUNT, edge_costs
+from mtlab.contour.default.ferns import Ferns, look_up
+from mtlab.contour.default.flow import camera_flow, carried
 from mtlab.contour.forces import LogDensities, data_cost, force
-from mtlab.contour.mixture import MIN_VARIANCE, OUTLIER_SHARE, GaussianMixture, log_densities
-from mtlab.contour.outline import EDGE_DISCOUNT, edge_costs
+from mtlab.contour.paper import levelset
+from mtlab.contour.paper.mixture import MIN_VARIANCE, OUTLIER_SHARE, GaussianMixture, log_densities
 from mtlab.numerics.gridcut import STEPS
+from mtlab.numerics.images import noise_level
 
 
 def test_em_recovers_a_mixture_and_its_density():

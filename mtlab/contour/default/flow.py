@@ -1,11 +1,28 @@
 """Where each pixel was in the frame before, and how much of that is the camera's doing."""
 
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
 import cv2
 import numpy as np
 
-from mtlab.contour.features import by_planes, channel_mean, local_mean
+from mtlab.contour.features import local_mean
+from mtlab.numerics.images import channel_mean
 
 _MIN_SIDE = 48  # DIS cannot build its pyramid on less
+
+
+def by_planes(function: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
+    """Let a function of a picture take more than the four channels that OpenCV can resample."""
+
+    @wraps(function)
+    def on_any_channels(values: np.ndarray, *others: Any) -> np.ndarray:
+        if values.ndim == 3 and values.shape[2] > 4:
+            return cv2.merge([function(plane, *others) for plane in cv2.split(values)])
+        return function(values, *others)
+
+    return on_any_channels
 
 
 def backward_flow(picture: np.ndarray, previous: np.ndarray, guess: np.ndarray) -> np.ndarray:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from mtlab.contour.default.ferns import Ferns, calibrated, log_ratio, look_up
 from mtlab.contour.features import feature_shares
-from mtlab.contour.ferns import Ferns, calibrated, log_ratio, look_up
 
 FERNS, DEPTH = 16, 11
 SAMPLES = 1000  # a side, a frame

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mtlab.contour.outline import depth
 from mtlab.numerics.compiled import kernel
+from mtlab.numerics.images import distance_inside
 
 BAND = 6.0  # pixels on each side of the contour; also the farthest that one descent moves it
 TIME_STEP = 26.0
@@ -12,7 +12,9 @@ STEPS_A_DESCENT = 6
 
 def signed_distance(mask: np.ndarray) -> np.ndarray:
     """Pixels to the outline of ``mask``, positive inside, up to the width of the band."""
-    return np.clip(depth(mask) - depth(~mask) + (np.float32(0.5) - mask), -BAND, BAND)
+    return np.clip(
+        distance_inside(mask) - distance_inside(~mask) + (np.float32(0.5) - mask), -BAND, BAND
+    )
 
 
 def outline_length(mask: np.ndarray) -> float:

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from mtlab.contour.default.prediction import Memory
+from mtlab.contour.default.window import Resampler, Window
 from mtlab.contour.features import local_mean
-from mtlab.contour.memory import Memory
-from mtlab.contour.window import Lens, Window
 from mtlab.numerics.compiled import kernel
 
 THUMBNAIL_SIDE = 16  # pixels across the object
@@ -14,7 +14,10 @@ INERTIA = 0.15  # the cost of the farthest shift from the expected one; a total 
 
 
 def locate(
-    frames: tuple[np.ndarray, np.ndarray], lens: Lens, memory: Memory, expected: np.ndarray
+    frames: tuple[np.ndarray, np.ndarray],
+    resampler: Resampler,
+    memory: Memory,
+    expected: np.ndarray,
 ) -> np.ndarray:
     """The shift in x and y that lays the object in the first of ``frames`` on the second."""
     reach = 1.2 * memory.side + 20
@@ -23,7 +26,7 @@ def locate(
         Window.around(box, reach, frames[0].shape, 10_000, zoom)
         for box in (memory.box, memory.box_moved(expected))
     )
-    previous, picture = map(lens.thumbnail, frames, (before, after))
+    previous, picture = map(resampler.thumbnail, frames, (before, after))
     rows, columns = np.nonzero(before.take(local_mean(memory.mask, 3), memory.window) > 0.5)
     if not len(rows):
         return expected

@@ -1,0 +1,1 @@
+"""Our matcher and tracker: fern densities, optical flow and graph cuts."""

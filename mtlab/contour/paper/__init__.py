@@ -1,0 +1,1 @@
+"""The paper's method: Gaussian mixtures, and a level set that descends eq. 6."""
