@@ -5,29 +5,48 @@ from collections.abc import Sequence
 import numpy as np
 
 from mtlab.scenes.foliage import sky
-from mtlab.scenes.paint import COLUMNS, ROWS, film, fractal_noise, look_up, over, ramp, tint
+from mtlab.scenes.paint import COLUMNS, ROWS, expose, fractal_noise, look_up, over, ramp, tint
 
 _GORES = [(0.86, 0.13, 0.12), (0.98, 0.80, 0.12), (0.13, 0.17, 0.58), (0.95, 0.46, 0.10)]
 _PURPLE = [(0.62, 0.22, 0.66), (0.70, 0.32, 0.72)]
 _TEAL = [(0.05, 0.55, 0.50), (0.90, 0.93, 0.90)]
 _RED = [(0.86, 0.13, 0.12), (0.90, 0.93, 0.90)]
+_CROSSING = 19  # frames that the large balloon takes to cross the middle of the picture
 
 
-def render(rng: np.random.Generator, n_frames: int = 20) -> tuple[np.ndarray, np.ndarray]:
-    """Frames, and a mask of the large balloon in each."""
+def render(rng: np.random.Generator, times: range) -> tuple[np.ndarray, np.ndarray]:
+    """Frames, and labels for each: 1 on the large balloon, and 2 to 5 on the others."""
     land = _landscape(rng)
     row, column, turn = rng.uniform(92, 100), rng.uniform(92, 100), rng.uniform(0, 6)
-    _paint_balloon(land, (42, 288), 17, _GORES, turn + 1)
-    _paint_balloon(land, (178, 280), 15, _RED, turn)
-    pictures, masks = [], []
-    for time in np.linspace(0, 1, n_frames):
-        picture = land.copy()
-        _paint_balloon(picture, (row - 26 - 18 * time, column - 58 + 6 * time), 15, _PURPLE, 0)
-        _paint_balloon(picture, (128 + 10 * time, 205 - 12 * time), 22, _TEAL, time)
-        centre = (row + 12 * np.sin(5 * time) - 6 * time, column + 92 * time)
-        masks.append(_paint_balloon(picture, centre, 48 + 5 * time, _GORES, turn + 0.7 * time))
-        pictures.append(picture)
-    return film(pictures, rng), np.array(masks)
+    distant, key = np.zeros(land.shape[:2], np.uint8), int(rng.integers(2**32))
+    distant[_paint_balloon(land, (42, 288), 17, _GORES, turn + 1)] = 2
+    distant[_paint_balloon(land, (178, 280), 15, _RED, turn)] = 3
+    frames, objects = (
+        np.empty((len(times), *land.shape), np.uint8),
+        np.array([distant] * len(times)),
+    )
+    for frame, labels, time in zip(frames, objects, times, strict=True):
+        picture, spin = land.copy(), time / _CROSSING
+        way = _way(spin)
+        purple, teal = (
+            (row - 26 - 18 * way, column - 58 + 6 * way),
+            (128 + 10 * way, 205 - 12 * way),
+        )
+        centre = (row + 12 * np.sin(5 * way) - 6 * way, column + 92 * way)
+        labels[_paint_balloon(picture, purple, 15, _PURPLE, 0)] = 4
+        labels[_paint_balloon(picture, teal, 22, _TEAL, spin)] = 5
+        labels[_paint_balloon(picture, centre, 48 + 5 * way, _GORES, turn + 0.7 * spin)] = 1
+        frame[:] = expose(picture, key, time)
+    return frames, objects
+
+
+def _way(crossings: float) -> float:
+    """How far the balloons have drifted: evenly up to 1, then smoothly to and fro, in view."""
+    if crossings <= 1:
+        return crossings
+    middle, reach = 0.6, 0.65
+    phase = np.arcsin((1 - middle) / reach)
+    return middle + reach * np.sin(phase + (crossings - 1) / (reach * np.cos(phase)))
 
 
 def _landscape(rng: np.random.Generator) -> np.ndarray:

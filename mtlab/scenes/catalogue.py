@@ -11,25 +11,26 @@ import numpy as np
 
 from mtlab.numerics.checks import InputError, check_choice, check_mask, check_whole, size_text
 from mtlab.numerics.clip import Clip
-from mtlab.scenes import balloons, fountain, ocean, trees
+from mtlab.numerics.images import resize, scaled_shape
+from mtlab.numerics.stack import Stack
+from mtlab.scenes import balloons, downloads, fountain, ocean, trees
 from mtlab.scenes.paint import FRAME_RATE
 from mtlab.scenes.regions import box_mask
 from mtlab.scenes.scene import Scene
 
-_RENDERERS = {
-    "ocean-steam": ocean.render,
-    "fountain": fountain.render,
-    "trees": trees.render,
-    "object": balloons.render,
+_RENDERERS = {  # each with its usual number of frames
+    "ocean-steam": (ocean.render, 12),
+    "fountain": (fountain.render, 12),
+    "trees": (trees.render, 12),
+    "object": (balloons.render, 20),
 }
 _FILES = {"cup": "cup.mp4", "box": "box.mp4", "tree": "tree.avi", "butterfly": "butterfly.jpg"}
 _CREDIT = "OpenCV 4.6 sample data, Apache-2.0 and BSD-3-Clause"
-
-_MIDDLE = 0.65  # of each side: where the subject of a picture usually is
+MAX_RENDERED = 5000  # frames, which take over a gigabyte
 
 Region = str | PathLike[str] | Sequence[float]
 
-NAMES = (*_RENDERERS, *_FILES)
+NAMES = (*_RENDERERS, *_FILES, *downloads.CLIPS)
 
 
 def bundled_folder(name: str) -> Path:
@@ -55,6 +56,7 @@ def load(
     seed: int = 0,
     first_frame: int = 0,
     n_frames: int | None = None,
+    max_frames: int | None = None,
     max_side: int | None = None,
     mask: Region | None = None,
 ) -> Scene:
@@ -64,16 +66,19 @@ def load(
     ----------
     source : str or path
         One of `NAMES`, or anything that `mtlab.read_video` reads. A bundled name wins over a file
-        of that name; write "./trees" for the file.
+        of that name; write "./trees" for the file. "rapids" and "palms" are downloaded once.
     seed : int
         Chooses one of the variants of a rendered scene.
     first_frame, n_frames : int, optional
-        The part to load. A shorter clip gives the frames that it has.
+        The part to load. A rendered scene has as many frames as are asked for, and a clip that is
+        too short is refused.
+    max_frames : int, optional
+        Without ``n_frames``, load the whole clip but no more than this.
     max_side : int, optional
         Larger frames are shrunk, as they are read, until their longer side has this many pixels.
     mask : path, (left, top, width, height) or "auto", optional
         The object in the first loaded frame: see `read_object`. Files and boxes are at the
-        source's own size.
+        source's own size. The truth is then of that object: see `Scene.with_mask`.
 
     Returns
     -------
@@ -88,18 +93,22 @@ def load(
     if not isinstance(source, str | PathLike):
         raise InputError(f"source must be a path or one of {', '.join(NAMES)}, not {source!r}")
     start = check_whole(first_frame, "first_frame")
-    stop = None if n_frames is None else start + check_whole(n_frames, "n_frames", 1)
-    if max_side is not None:
-        check_whole(max_side, "max_side", 16)
+    for name, value, least in (
+        ("n_frames", n_frames, 1),
+        ("max_frames", max_frames, 1),
+        ("max_side", max_side, 16),
+    ):
+        if value is not None:
+            check_whole(value, name, least)
     if source in _RENDERERS:
-        scene = _render(str(source), check_whole(seed, "seed"), start, stop)
-        frames = [_shrunk(frame, max_side) for frame in scene.frames]
-        scene = replace(scene, frames=Clip(frames, scene.frames.times))
+        usual = min(_RENDERERS[str(source)][1], max_frames or MAX_RENDERED)
+        count = check_whole(n_frames or usual, "n_frames of a rendered scene", 1, MAX_RENDERED)
+        times = range(start, check_whole(start, "first_frame", 0, 1e6) + count)
+        scene = _render(str(source), check_whole(seed, "seed"), times, max_side)
     else:
-        scene = _read(source, start, stop, max_side)
-    region, truth = (_shrunk_masks(part, max_side) for part in (scene.mask, scene.truth))
-    scene = replace(scene, mask=region, truth=truth)
-    return scene if mask is None else replace(scene, mask=read_object(scene, mask))
+        most = n_frames or max_frames
+        scene = _read(source, start, start + int(most) if most else None, max_side)
+    return scene if mask is None else scene.with_mask(read_object(scene, mask))
 
 
 def read_object(scene: Scene, region: Region) -> np.ndarray:
@@ -110,7 +119,7 @@ def read_object(scene: Scene, region: Region) -> np.ndarray:
     scene : Scene
     region : path, (left, top, width, height) or "auto"
         A mask file is taken as it is. In a box, the object is outlined. "auto" is the scene's own
-        mask if it has one, or else what stands out in the middle of the picture.
+        mask, which only some bundled scenes have.
 
     Examples
     --------
@@ -119,10 +128,12 @@ def read_object(scene: Scene, region: Region) -> np.ndarray:
     True
     """
     if isinstance(region, str) and region == "auto":
-        if scene.mask is not None:
-            return scene.mask
-        size = np.array(scene.source_shape[::-1])
-        region = [*(size * (1 - _MIDDLE) / 2), *(size * _MIDDLE)]
+        if scene.mask is None:
+            raise InputError(
+                f"which object in {scene.name}? Set mask to a mask file, or to a box around it, "
+                f'"[left, top, width, height]", in its {size_text(scene.source_shape)} pixels'
+            )
+        return scene.mask
     mask = read_region(scene, region)
     if isinstance(region, str | PathLike):
         return mask
@@ -150,19 +161,23 @@ def read_region(scene: Scene, region: Region) -> np.ndarray:
         mask = check_mask(read_mask(region), scene.source_shape) != 0
     else:
         mask = box_mask(scene.source_shape, region)
-    mask = _shrunk(mask, max(scene.frames.shape[1:3])) > 0.5
+    mask = _shrunk_mask(mask, scene.frames.shape[1:3])
     if not mask.any():
         raise InputError(f"{region} marks nothing in frames of {size_text(mask.shape)}")
     return mask
 
 
-def _render(name: str, seed: int, start: int, stop: int | None) -> Scene:
-    pixels, truth = _RENDERERS[name](np.random.default_rng(seed))
-    if start >= len(pixels):
-        raise InputError(f"first_frame is {start}, but {name} has only {len(pixels)} frames")
-    frames = Clip(pixels, np.arange(len(pixels)) / FRAME_RATE)[start:stop]
-    truth, mask = (truth[start:stop], truth[start]) if truth.ndim == 3 else (truth, None)
-    return Scene(name, frames, truth, mask, True, "rendered by mtlab", pixels.shape[1:3])
+def _render(name: str, seed: int, times: range, max_side: int | None) -> Scene:
+    pixels, labels = _RENDERERS[name][0](np.random.default_rng(seed), times)
+    frames = Clip([_shrunk(frame, max_side) for frame in pixels], np.array(times) / FRAME_RATE)
+    shape = frames.shape[1:3]
+    scene = Scene(name, frames, None, None, True, "rendered by mtlab", pixels.shape[1:3])
+    if labels.ndim == 2:
+        return replace(scene, truth=_shrunk_mask(labels, shape))
+    objects = np.zeros(frames.shape[:3], np.uint8)
+    for label in range(1, labels.max() + 1):
+        objects[np.array([_shrunk_mask(each == label, shape) for each in labels])] = label
+    return replace(scene, objects=objects).with_mask(objects[0] == 1)
 
 
 def _read(source: str | PathLike[str], start: int, stop: int | None, max_side: int | None) -> Scene:
@@ -173,33 +188,30 @@ def _read(source: str | PathLike[str], start: int, stop: int | None, max_side: i
         outline = path.with_name(f"{source}-mask.png")
         mask = read_mask(outline) != 0 if outline.exists() and not start else None
         name, credit = str(source), _CREDIT
+    elif source in downloads.CLIPS:
+        path, mask, name, credit = downloads.fetch(str(source)), None, str(source), downloads.CREDIT
     else:
         path = Path(source).expanduser()
         mask, name, credit = None, path.resolve().name, ""
         if not path.exists() and (near := difflib.get_close_matches(str(source), NAMES, n=1)):
             raise InputError(f"{str(source)!r} is no file and no scene: did you mean {near[0]!r}?")
-    frames, times = [], []
+    frames, times = Stack(1), []
     for frame in iter_frames(path, start, stop):
         frames.append(_shrunk(frame, max_side))
         times.append(frame.time)
-    clip = Clip(frames, None if None in times else np.array(times))
+    clip = Clip(frames.finish(), None if None in times else np.array(times))
+    mask = None if mask is None else _shrunk_mask(mask, clip.shape[1:3])
     return Scene(name, clip, mask=mask, credit=credit, source_shape=frame.shape[:2])
 
 
 def _shrunk(picture: np.ndarray, max_side: int | None) -> np.ndarray:
-    height, width = picture.shape[:2]
-    if max_side is None or max(height, width) <= max_side:
+    longer = max(picture.shape[:2])
+    if max_side is None or longer <= max_side:
         return np.asarray(picture)
-    size = [max(round(side * max_side / max(height, width)), 2) for side in (width, height)]
     if picture.dtype not in (np.uint8, np.uint16):  # OpenCV averages few other types
         picture = picture.astype(np.float32)
-    return cv2.resize(np.asarray(picture), size, interpolation=cv2.INTER_AREA)
+    return resize(np.asarray(picture), scaled_shape(picture.shape, max_side / longer))
 
 
-def _shrunk_masks(masks: np.ndarray | None, max_side: int | None) -> np.ndarray | None:
-    if masks is None:
-        return None
-    small = np.array(
-        [_shrunk(mask, max_side) > 0.5 for mask in masks.reshape(-1, *masks.shape[-2:])]
-    )
-    return small if masks.ndim == 3 else small[0]
+def _shrunk_mask(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return mask if mask.shape == shape else resize(mask.astype(np.float32), shape) > 0.5

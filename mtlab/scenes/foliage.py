@@ -60,7 +60,8 @@ def crown(
         [int(_OVERSAMPLE * a) for a in pair[::-1]] for pair in (centre, 0.88 * np.array(radii))
     )
     cv2.ellipse(canvas, middle, core, 0, 0, 360, (12, 30, 12, 255), -1)
-    colours = (255 * tint(light.ravel(), _LEAVES)).tolist()
+    in_view = (np.abs(places - (HEIGHT / 2, WIDTH / 2)) < (HEIGHT / 2 + 9, WIDTH / 2 + 9)).all(-1)
+    colours, ends = (255 * tint(light[in_view], _LEAVES)).tolist(), ends[in_view.ravel()]
     for (y0, x0, y1, x1), colour in zip(ends.astype(int).tolist(), colours, strict=True):
         cv2.line(canvas, (x0, y0), (x1, y1), (*colour, 255), round(_OVERSAMPLE * leaf))
     small = cv2.resize(canvas, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)

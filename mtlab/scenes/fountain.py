@@ -1,5 +1,7 @@
 """A stone fountain in a park: drops on ballistic arcs above a rippling pool."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -25,7 +27,7 @@ _POOL_ROW, _NOZZLE_ROW = 192, 112
 _GRAVITY = 0.075  # pixels per frame squared
 
 
-def render(rng: np.random.Generator, n_frames: int = 12) -> tuple[np.ndarray, np.ndarray]:
+def render(rng: np.random.Generator, times: range) -> tuple[np.ndarray, np.ndarray]:
     """Frames, and labels that are 1 on the spray and the pool."""
     axis = rng.uniform(150, 170)
     grain = 0.04 * look_up(fractal_noise(rng, 6, 3))
@@ -34,17 +36,20 @@ def render(rng: np.random.Generator, n_frames: int = 12) -> tuple[np.ndarray, np
     pedestal, pedestal_cover = _pedestal(axis, grain)
     chop = smooth_noise(rng, 4)
     rings = np.hypot(COLUMNS - axis, 4.5 * (ROWS - _POOL_ROW))
-    sprays = _spray(rng, axis, n_frames)
-    pictures = []
-    for time, spray in enumerate(sprays):
+    spray_at = _spray(rng, axis)
+
+    def draw(time: int) -> tuple[np.ndarray, np.ndarray]:
+        spray = spray_at(time)
         wobble = look_up(chop, 1.5 * (ROWS - 0.6 * time), 0.7 * COLUMNS + 0.6 * time)
         ripples = 0.45 + 0.06 * np.sin(0.3 * rings - 0.9 * time + wobble) + 0.13 * wobble
         picture = over(over(park, tint(ripples, _POOL), pool), pedestal, pedestal_cover)
-        pictures.append(over(picture, (0.94, 0.97, 1.0), 1 - np.exp(-spray)))
-    wet = (cv2.GaussianBlur(np.mean(sprays, axis=0), (0, 0), 1.5) > 0.08) | (pool > 0.5)
+        return over(picture, (0.94, 0.97, 1.0), 1 - np.exp(-spray)), spray
+
+    frames, spray = film(draw, times, rng)
+    wet = (cv2.GaussianBlur(spray, (0, 0), 1.5) > 0.08) | (pool > 0.5)
     # The gaps between jets belong to the curtain of water.
     curtain = np.maximum.accumulate(wet, 1) & np.maximum.accumulate(wet[:, ::-1], 1)[:, ::-1]
-    return film(pictures, rng), curtain
+    return frames, curtain
 
 
 def _park(rng: np.random.Generator) -> np.ndarray:
@@ -75,8 +80,8 @@ def _pedestal(axis: float, grain: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return stone, np.clip(half_width - np.abs(COLUMNS - axis), 0, 1)
 
 
-def _spray(rng: np.random.Generator, axis: float, n_frames: int) -> list[np.ndarray]:
-    """The optical depth of the drops in each frame, smeared along their paths by the shutter."""
+def _spray(rng: np.random.Generator, axis: float) -> Callable[[int], np.ndarray]:
+    """The optical depth of the drops at any time, smeared along their paths by the shutter."""
     n_drops, n_jets = 11000, 30
     turn = 2 * np.pi * (rng.integers(n_jets, size=n_drops) + rng.normal(0, 0.27, n_drops)) / n_jets
     upright = rng.random(n_drops) < 0.22
@@ -86,13 +91,14 @@ def _spray(rng: np.random.Generator, axis: float, n_frames: int) -> list[np.ndar
     flight = (upward + np.sqrt(upward**2 + 2 * _GRAVITY * fall)) / _GRAVITY
     born, size = rng.uniform(0, flight), rng.exponential(0.36, n_drops)
     shutter = np.linspace(0, 2.2, 6)[:, None]
-    depths = []
-    for time in range(n_frames):
+
+    def at(time: int) -> np.ndarray:
         age = (born + 0.7 * time + shutter) % flight
         rows = _NOZZLE_ROW - upward * age + _GRAVITY * age**2 / 2
         columns = axis + outward * np.cos(turn) * age
         cells = (2 * rows).astype(int) * 2 * WIDTH + (2 * columns).astype(int)
         drops = np.bincount(cells.ravel(), np.tile(size, len(shutter)), 4 * HEIGHT * WIDTH)
         fine = cv2.GaussianBlur(drops.reshape(2 * HEIGHT, -1).astype(np.float32), (0, 0), 1.2)
-        depths.append(2.6 * cv2.resize(fine, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
-    return depths
+        return 2.6 * cv2.resize(fine, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+
+    return at

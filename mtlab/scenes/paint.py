@@ -1,6 +1,6 @@
 """Brushes that the rendered scenes share. Pictures are float32 RGB from 0 to 1 until filmed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
@@ -63,10 +63,24 @@ def ellipse(row: float, column: float, half_height: float, half_width: float) ->
     return np.clip((1 - radius) * min(half_height, half_width) + 0.5, 0, 1)
 
 
-def film(pictures: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    """Pictures as a camera records them: a little lens blur, sensor noise and 8 bits."""
-    frames = np.empty((len(pictures), HEIGHT, WIDTH, 3), np.uint8)
-    for frame, picture in zip(frames, pictures, strict=True):
-        noise = SENSOR_NOISE * rng.standard_normal((HEIGHT, WIDTH, 3), np.float32)
-        frame[:] = np.clip(255 * cv2.GaussianBlur(picture, (3, 3), 0.5) + noise + 0.5, 0, 255)
-    return frames
+def expose(picture: np.ndarray, key: int, time: int) -> np.ndarray:
+    """A picture as a camera records it: a little lens blur, sensor noise and 8 bits.
+
+    The noise depends on ``key`` and ``time`` alone, so a frame is the same in any part of a clip.
+    """
+    noise = np.random.default_rng([key, time]).standard_normal(picture.shape, np.float32)
+    levels = 255 * cv2.GaussianBlur(picture, (3, 3), 0.5) + SENSOR_NOISE * noise
+    return np.clip(levels + 0.5, 0, 255).astype(np.uint8)
+
+
+def film(
+    draw: Callable[[int], tuple[np.ndarray, np.ndarray]], times: range, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Record the picture that ``draw`` gives at each time, and average the map that it gives."""
+    frames, key = np.empty((len(times), HEIGHT, WIDTH, 3), np.uint8), int(rng.integers(2**32))
+    mean = np.zeros((HEIGHT, WIDTH), np.float32)
+    for frame, time in zip(frames, times, strict=True):
+        picture, cover = draw(time)
+        frame[:] = expose(picture, key, time)
+        mean += cover / len(times)
+    return frames, mean

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, check_image, check_real, size_text
+from mtlab.numerics.images import distance_inside
 
 
 def box_mask(shape: tuple[int, ...], box: Sequence[float]) -> np.ndarray:
@@ -47,8 +47,7 @@ def core(mask: ArrayLike, margin: float = 0.03) -> np.ndarray:
     >>> int(core(np.ones((20, 30)), 0.5).sum())
     200
     """
-    padded = np.pad(_region(mask), 1).view(np.uint8)
-    depth = cv2.distanceTransform(padded, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
+    depth = distance_inside(_region(mask), border=True, exact=True)
     return depth > check_real(margin, "margin", 0, 0.99) * depth.max()
 
 

@@ -1,13 +1,13 @@
 """A clip together with what is known about it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtlab.numerics.checks import check_numbers, check_real, check_whole
+from mtlab.numerics.checks import check_mask
 from mtlab.numerics.clip import Clip
 from mtlab.numerics.metrics import adjusted_rand_index, iou, same_shape
 
@@ -31,6 +31,8 @@ class Scene:
         Where a bundled scene comes from.
     source_shape : (H, W)
         Of the frames before they were shrunk.
+    objects : ndarray of uint8, (T, H, W), or None
+        Rendered scenes only: a label for each object, from which `with_mask` takes the truth.
     """
 
     name: str
@@ -40,6 +42,7 @@ class Scene:
     rendered: bool = False
     credit: str = ""
     source_shape: tuple[int, ...] = ()
+    objects: np.ndarray | None = field(default=None, repr=False)
 
     @property
     def title(self) -> str:
@@ -53,6 +56,24 @@ class Scene:
     def follows_object(self) -> bool:
         """Whether the truth is an object's mask in each frame."""
         return self.truth is not None and self.truth.ndim == 3
+
+    def with_mask(self, mask: ArrayLike) -> Self:
+        """This scene, about the object that ``mask`` marks in its first frame.
+
+        The truth becomes that of the rendered object which holds most of the mask. If none does,
+        or the scene is of textures, there is no truth.
+
+        Parameters
+        ----------
+        mask : array_like, (H, W)
+        """
+        marked = check_mask(mask, self.frames.shape[1:3]) != 0
+        truth = None
+        if self.objects is not None:
+            counts = np.bincount(self.objects[0][marked], minlength=1)
+            if (label := counts.argmax()) and counts[label] > counts.sum() / 2:
+                truth = self.objects == label
+        return replace(self, mask=marked, truth=truth)
 
     def score(self, found: ArrayLike) -> dict[str, float]:
         """Compare a result with the truth. Without truth there are no scores.
@@ -101,30 +122,3 @@ class Scene:
 
 def _iou_by_frame(masks: np.ndarray, truth: Any) -> np.ndarray:
     return np.array([iou(*pair) for pair in zip(*same_shape(masks, truth), strict=True)])
-
-
-def add_noise(frames: ArrayLike, sigma: float, *, seed: int = 0) -> np.ndarray:
-    """Add independent Gaussian noise to each channel of each pixel.
-
-    Parameters
-    ----------
-    frames : array_like
-        A picture or a clip. Its type, and the times of a `Clip`, are kept.
-    sigma : float
-        The standard deviation, of 255. For other than 8-bit pictures, 255 stands for the range of
-        their values.
-    seed : int
-
-    Examples
-    --------
-    >>> round(float(add_noise(np.full((200, 300), 128, np.uint8), 20).std()))
-    20
-    """
-    clean = check_numbers(frames, "the frames")
-    span = 255 if clean.dtype == np.uint8 else float(clean.max()) - float(clean.min())
-    noise = np.random.default_rng(check_whole(seed, "seed")).standard_normal(clean.shape, "f4")
-    noisy = clean + noise * np.float32(check_real(sigma, "sigma", 0) * span / 255)
-    if clean.dtype.kind in "iu":
-        noisy = np.clip(np.rint(noisy), np.iinfo(clean.dtype).min, np.iinfo(clean.dtype).max)
-    noisy = noisy.astype(clean.dtype)
-    return Clip(noisy, frames.times) if isinstance(frames, Clip) else noisy

@@ -31,7 +31,7 @@ def test_a_users_clip_and_mask_shrink_together(dtype, tmp_path):
     np.save(tmp_path / "clip.npy", clip)
     mtlab.write_mask(tmp_path / "mask.png", clip[0] > 0)
     for mask in (tmp_path / "mask.png", [94, 16, 72, 38]):
-        scene = scenes.load(tmp_path / "clip.npy", n_frames=99, max_side=100, mask=mask)
+        scene = scenes.load(tmp_path / "clip.npy", max_frames=99, max_side=100, mask=mask)
         assert scene.frames.shape == (5, 30, 100)
         assert mtlab.iou(scene.mask, scene.frames[0] > 100) > 0.9
     assert (scene.title, scene.truth) == ("clip.npy", None)

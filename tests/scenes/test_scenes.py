@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import mtlab
 from mtlab import InputError, scenes
 
 TEXTURES = ["ocean-steam", "fountain", "trees"]
@@ -16,7 +17,7 @@ def test_rendered_scenes_follow_their_seed_and_say_that_they_are_rendered(name):
     assert "rendered stand-in" in first.title
 
 
-@pytest.mark.parametrize("name", TEXTURES)
+@pytest.mark.parametrize("name", ["ocean-steam", "fountain"])
 def test_the_truth_parts_regions_that_change_at_different_rates(name):
     scene = scenes.load(name)
     change = np.abs(np.diff(scene.frames.mean(-1), axis=0)).mean(0)
@@ -25,11 +26,45 @@ def test_the_truth_parts_regions_that_change_at_different_rates(name):
     assert 0.2 < scene.truth.mean() < 0.5
 
 
-def test_the_two_trees_look_alike():
-    scene = scenes.load("trees")
-    far, near = scene.frames[0, 50:140, 30:120], scene.frames[0, 65:155, 170:260]
-    assert np.allclose(far.mean((0, 1)), near.mean((0, 1)), rtol=0.15)
-    assert np.allclose(far.std((0, 1)), near.std((0, 1)), rtol=0.15)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_two_trees_look_alike_and_move_alike_at_single_pixels(seed):
+    scene = scenes.load("trees", seed=seed, n_frames=5)
+    grey, motion = scene.frames[0].mean(-1), mtlab.motion_maps(scene.frames)
+    near, far = scene.truth, ~scene.truth
+    assert grey[near].mean() == pytest.approx(grey[far].mean(), rel=0.2)
+    assert grey[near].std() == pytest.approx(grey[far].std(), rel=0.2)
+    assert np.abs(motion[:, near]).mean() == pytest.approx(np.abs(motion[:, far]).mean(), rel=0.2)
+    assert np.mean(motion[:, near] == 0) == pytest.approx(np.mean(motion[:, far] == 0), abs=0.1)
+
+
+@pytest.mark.parametrize("name", [*TEXTURES, "object"])
+def test_a_rendered_scene_has_as_many_frames_as_are_asked_for(name):
+    long = scenes.load(name, n_frames=23, max_side=64).frames
+    assert len({frame.tobytes() for frame in long}) == 23
+    assert np.array_equal(
+        scenes.load(name, first_frame=21, n_frames=2, max_side=64).frames, long[21:]
+    )
+
+
+def test_the_balloon_stays_whole_and_in_view():
+    for first_frame in range(0, 140, 20):
+        (mask,) = scenes.load("object", first_frame=first_frame, n_frames=1).truth
+        assert mask[1:-1, 1:-1].sum() == mask.sum() > 7000
+
+
+def test_the_truth_is_of_the_object_that_the_mask_marks():
+    teal = scenes.load("object", n_frames=2, mask=[178, 101, 54, 70])
+    assert teal.score(teal.mask)["iou"] > 0.85
+    assert teal.truth[:, 128, 205].all()
+    assert teal.with_mask(scenes.box_mask((240, 320), [0, 200, 50, 30])).truth is None
+
+
+def test_shake_moves_a_point_by_the_steps_that_are_asked_for():
+    rows, columns = np.mgrid[-30:30, -40:40]
+    spot = np.exp(-(rows**2 + columns**2) / 20)
+    shaken = scenes.add_shake([spot] * 300, 1.5)
+    path = [(shaken * axis).sum((1, 2)) / spot.sum() for axis in (rows, columns)]
+    assert np.diff(path).std() == pytest.approx(1.5, rel=0.1)
 
 
 def test_a_part_of_a_scene_keeps_its_truth_in_step():
@@ -44,7 +79,8 @@ def test_a_part_of_a_scene_keeps_its_truth_in_step():
     [
         ({"source": "fountian"}, "did you mean 'fountain'"),
         ({"source": 3}, "source must be a path"),
-        ({"source": "trees", "first_frame": 12}, "only 12 frames"),
+        ({"source": "trees", "n_frames": 10**6}, "n_frames of a rendered scene"),
+        ({"source": "tree", "mask": "auto"}, "which object in tree"),
         ({"source": "object", "mask": [400, 0, 9, 9]}, "holds no pixel"),
         ({"source": "object", "mask": [1, 2, 3]}, "four numbers"),
     ],
