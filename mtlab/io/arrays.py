@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from mtlab.io.files import reading
-from mtlab.io.pictures import Picture
-from mtlab.io.source import MAX_CLIP_BYTES, Frames
+from mtlab.io.source import MAX_CLIP_BYTES, Frames, Picture
 from mtlab.numerics.checks import InputError, check_frame_size
 from mtlab.numerics.clip import Frame
 

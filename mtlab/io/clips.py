@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from mtlab.io.arrays import ARRAY_SUFFIXES, ArrayFile
-from mtlab.io.files import PathLike, existing_path
+from mtlab.io.files import PathLike, existing_path, progress_bar
 from mtlab.io.folders import PictureFiles, frame_files
 from mtlab.io.pictures import PICTURE_SUFFIXES, TIFF_SUFFIXES, is_animation
-from mtlab.io.progress import progress_bar
 from mtlab.io.source import MAX_CLIP_BYTES, Frames, Source
 from mtlab.numerics.checks import InputError, check_whole, size_text
 from mtlab.numerics.clip import Clip, Frame

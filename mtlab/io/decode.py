@@ -13,14 +13,13 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from mtlab.io.files import reading
-from mtlab.io.pictures import upright
-from mtlab.io.skipping import Passed, decoded_frames
-from mtlab.io.source import Frames
+from mtlab.io.skipping import Skipped, decoded_frames
+from mtlab.io.source import Frames, upright
 from mtlab.io.timing import timed
 from mtlab.io.truncation import is_cut_short
 from mtlab.numerics.checks import MAX_FRAME_PIXELS, InputError, check_frame_size
 from mtlab.numerics.clip import Frame
-from mtlab.numerics.threads import read_ahead
+from mtlab.numerics.threads import read_ahead, thread_count
 
 _TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg would film a text file
 # Decoders pad their pictures, so this limit lies above the exact one that is checked here.
@@ -86,7 +85,9 @@ class VideoFile:
                     raise InputError(f"{self.path} is damaged, or above {limit}")
                 check_frame_size(stream.height, stream.width, str(self.path))
                 stream.codec_context.options = dict(_DECODER_LIMIT)
+                # As FFmpeg would choose: one more than the cores keeps them all busy.
                 stream.thread_type = "AUTO"
+                stream.thread_count = 1 if thread_count() == 1 else min(thread_count() + 1, 16)
                 yield stream
 
 
@@ -100,7 +101,7 @@ class _IntactFrames:
     def __iter__(self) -> Iterator[Any]:
         with suppress(av.InvalidDataError):
             for frame in self._frames:
-                if not isinstance(frame, Passed):
+                if not isinstance(frame, Skipped):
                     if frame.is_corrupt:  # the decoder has filled its gaps from other frames
                         break
                     check_frame_size(frame.height, frame.width, self._name)

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from mtlab.io.files import PathLike, local_path, whole_file
 from mtlab.numerics.checks import InputError, check_choice, check_real, checked_frames
+from mtlab.numerics.threads import thread_count
 
 _TICK = Fraction(1, 90_000)
 _CHROMA_RANGE = 224 / 255
@@ -101,12 +102,12 @@ class VideoWriter(ExitStack):
         stream.time_base = stream.codec_context.time_base = _TICK
         stream.pix_fmt = lossless_layout if self._lossless else "yuv420p"
         if not self._lossless:
-            # A fixed number of threads gives the same bytes, and memory, on any machine.
+            # Each thread holds frames, so more than two would cost memory on a large machine.
             stream.thread_type = "FRAME"
             stream.options = {
                 "preset": "ultrafast",
                 "crf": "21",
-                "threads": "2",
+                "threads": str(min(thread_count(), 2)),
                 "colorspace": "smpte170m",
             }
         return stream

@@ -1,11 +1,12 @@
-"""Local files: errors that name them, and writes that appear whole or not at all."""
+"""Local files: errors that name them, progress, and writes that appear whole or not at all."""
 
 import json
 import os
 import platform
 import shutil
-import tempfile
-from collections.abc import Iterator
+import sys
+import uuid
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import product
 from pathlib import Path
@@ -25,10 +26,17 @@ def local_path(path: PathLike) -> Path:
     return Path(path).expanduser()
 
 
+def lab_folder() -> Path:
+    """The folder in which ``mtlab lab`` was started, or else the working folder."""
+    return Path(os.environ.get("MTLAB_FOLDER") or Path.cwd())
+
+
 def existing_path(path: PathLike) -> Path:
-    """``path`` if it is a folder or a local file with something in it."""
+    """``path`` if it is a folder or a file with something in it, here or in `lab_folder`."""
     found = local_path(path)
     with reading(found, "a file"):
+        if not found.exists() and (lab_folder() / found).exists():
+            found = lab_folder() / found
         if found.is_dir():
             return found
         if not found.exists():
@@ -56,6 +64,14 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         raise InputError(f"{path} cannot be read as {kind}: {cause.splitlines()[0]}") from error
 
 
+def progress_bar(items: Iterable[Any] | None, total: int, unit: str, label: str = "") -> Any:
+    """A tqdm bar on standard error that appears after two seconds, and is sparing with logs."""
+    from tqdm import tqdm
+
+    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    return tqdm(items, label, total, unit=unit, delay=2, mininterval=0.2 if watched else 2)
+
+
 def read_json(path: PathLike) -> dict[str, Any]:
     """The object in a JSON file, in any Unicode encoding, with or without a byte-order mark."""
     file = existing_path(path)
@@ -81,11 +97,14 @@ def drafts_in(folder: Path) -> Iterator[Path]:
     made = [place for place in (folder, *folder.parents) if not place.exists()]
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; results need a folder")
+    # Not mkdtemp: on Windows, files would keep its owner-only rights after they are moved out.
+    drafts = folder / f"{_DRAFTS}{uuid.uuid4().hex[:8]}"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=_DRAFTS, dir=folder) as drafts, _lock(drafts):
-            yield Path(drafts)
+        drafts.mkdir(parents=True)
+        with _lock(drafts):
+            yield drafts
     finally:
+        shutil.rmtree(drafts, ignore_errors=True)
         for place in made:
             remove_if_empty(place)
 

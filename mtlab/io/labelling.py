@@ -4,7 +4,7 @@ import colorsys
 
 import numpy as np
 
-from mtlab.io.pictures import Picture, without_alpha
+from mtlab.io.source import Picture, without_alpha
 from mtlab.numerics.checks import InputError
 
 # Distances between colours are the largest difference of a channel, of 255.

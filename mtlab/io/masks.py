@@ -14,7 +14,8 @@ from PIL import Image
 from mtlab.io.arrays import ARRAY_SUFFIXES, open_array
 from mtlab.io.files import PathLike, drafts_in, existing_path, local_path, swap_files, whole_file
 from mtlab.io.labelling import labels_of
-from mtlab.io.pictures import Picture, read_picture
+from mtlab.io.pictures import read_picture
+from mtlab.io.source import Picture
 from mtlab.numerics.checks import InputError, check_choice, check_frame_size, check_numbers
 from mtlab.numerics.threads import map_ahead
 

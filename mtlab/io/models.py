@@ -42,7 +42,7 @@ def load_model(path: PathLike) -> Any:
     model
         Of the class that the file names.
     """
-    from mtlab.texture.stored import Stored
+    from mtlab.texture import Stored
 
     content = read_json(path)
     try:

@@ -1,6 +1,5 @@
 """Still pictures, upright and at their full bit depth."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from mtlab.io.files import reading
+from mtlab.io.source import Picture, upright
 from mtlab.numerics.checks import MAX_FRAME_PIXELS, InputError, check_frame_size
 
 TIFF_SUFFIXES = {".tif", ".tiff"}
@@ -17,40 +17,6 @@ PICTURE_SUFFIXES = TIFF_SUFFIXES | {
 }
 # Pillow knows more formats, and hands some of them to other programs.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "AVIF", "JPEG2000", "TGA")
-
-
-@dataclass(frozen=True)
-class Picture:
-    """Pixels as stored: values, with any alpha channel, or indices into an RGBA ``palette``."""
-
-    pixels: np.ndarray
-    palette: np.ndarray | None = None
-    lossy: bool = False
-
-    def with_alpha(self) -> np.ndarray:
-        """The values, with the palette applied."""
-        return self.pixels if self.palette is None else self.palette[self.pixels]
-
-    def colours(self) -> np.ndarray:
-        """(H, W) grey or (H, W, 3) RGB values."""
-        pixels = without_alpha(self.with_alpha())
-        return pixels * np.uint8(255) if pixels.dtype == bool else pixels
-
-
-def without_alpha(pixels: np.ndarray) -> np.ndarray:
-    """Grey from grey with alpha, and RGB from RGBA."""
-    if pixels.ndim == 3 and pixels.shape[2] <= 4:
-        return pixels[..., 0] if pixels.shape[2] <= 2 else pixels[..., :3]
-    return pixels
-
-
-def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
-    """A view of the picture as it is meant to be seen, by its EXIF orientation, 1 to 8."""
-    if orientation in (5, 6, 7, 8):
-        pixels = pixels.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        pixels = pixels[:, ::-1]
-    return pixels[::-1] if orientation in (3, 4, 7, 8) else pixels
 
 
 def read_picture(path: Path) -> Picture:

@@ -1,6 +1,8 @@
-"""Passing over the start of a video without decoding it, where that changes no frame or time.
+"""Skipping the start of a video without decoding it, where that changes no frame or time.
 
-Seeking trusts the index and lands near a time. Reading the packets costs little, and counts frames.
+FFmpeg's seek cannot do this exactly. It goes to a time, and only the packets tell a frame's time
+when the rate varies. It also jumps over the codec settings that joined clips carry in mid-stream,
+and then decodes wrong pictures. So the packets are read, which costs little beside decoding.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,14 +14,14 @@ import av
 from av.video.frame import PictureType
 
 # These store exactly one frame in each packet.
-_CODECS = {"h264", "hevc", "vp9", "av1", "prores", "dnxhd", "ffv1", "mjpeg"}
-_CONTAINERS = {"mp4", "matroska"}
-_CHANGE_SETTINGS = {"h264", "hevc"}  # where clips were joined; the decoder must still read those
+_CODECS = {"h264", "hevc", "vp9", "av1", "prores", "dnxhd", "ffv1", "mjpeg", "rawvideo"}
+_CONTAINERS = {"mp4", "matroska", "avi"}
+_SETTINGS_IN_STREAM = {"h264", "hevc"}  # the decoder must see these codecs' skipped packets
 _REORDERING = 32  # packets after a frame's own among which an earlier frame may still come
-_SHORTEST_LEAP = 64  # frames; a threaded decoder has taken in fewer before its first comes out
+_SHORTEST_SKIP = 64  # frames; a threaded decoder has taken in fewer before its first comes out
 
 
-class Passed(NamedTuple):
+class Skipped(NamedTuple):
     """Stands for a frame that was not decoded."""
 
     pts: int
@@ -27,16 +29,16 @@ class Passed(NamedTuple):
 
 
 def decoded_frames(open_stream: Callable[[], Any], start: int) -> tuple[Any, Iterator[Any]]:
-    """A stream and all its frames, with `Passed` for many of those before ``start``."""
-    if start > _SHORTEST_LEAP and (is_key := _listed_frames(open_stream(), start)):
+    """A stream and all its frames, with `Skipped` for many of those before ``start``."""
+    if start > _SHORTEST_SKIP and (is_key := _key_frames(open_stream(), start)):
         with suppress(av.InvalidDataError, StopIteration):  # plain decoding will name the frame
-            if frames := _leaping(stream := open_stream(), is_key, start):
+            if frames := _from_key_frame(stream := open_stream(), is_key, start):
                 return stream, frames
     stream = open_stream()
     return stream, stream.container.decode(stream)
 
 
-def _listed_frames(stream: Any, start: int) -> dict[int, bool]:
+def _key_frames(stream: Any, start: int) -> dict[int, bool]:
     """Which frames, by their stamps, are key frames. Empty if the packets do not tell."""
     decoder, containers = stream.codec_context, stream.container.format.name.split(",")
     if decoder.codec.canonical_name not in _CODECS or _CONTAINERS.isdisjoint(containers):
@@ -50,22 +52,22 @@ def _listed_frames(stream: Any, start: int) -> dict[int, bool]:
     return {} if decoder.has_b_frames and listed == sorted(listed) else is_key
 
 
-def _leaping(stream: Any, is_key: dict[int, bool], start: int) -> Iterator[Any] | None:
-    """The frames by a leap to a key frame, if there is one to land on."""
+def _from_key_frame(stream: Any, is_key: dict[int, bool], start: int) -> Iterator[Any] | None:
+    """The frames, decoded from a key frame before ``start``. None if there is no safe one."""
     decoder, packets = stream.codec_context, stream.container.demux(stream)
     # The first frame fixes the colours, and tells the decoder which encoder's quirks to follow.
     first = next(_decode(packets))
     if first.interlaced_frame or first.pts not in is_key:
         return None
     shown = sorted(stamp for stamp in is_key if stamp >= first.pts)[: start + 1]
-    # The frames next to a key frame may still refer to earlier ones, so land a whole key early.
+    # Frames next to a key frame may still refer to earlier ones, so begin one key frame earlier.
     keys = [place for place, stamp in enumerate(shown) if is_key[stamp]][:-1]
-    if not keys or keys[-1] < _SHORTEST_LEAP:
+    if not keys or keys[-1] < _SHORTEST_SKIP:
         return None
-    passed, landing = shown[1 : keys[-1]], shown[keys[-1]]
+    skipped, landing = shown[1 : keys[-1]], shown[keys[-1]]
     decoder.skip_frame = "ALL"
     while (packet := next(packets)).pts != landing:
-        if decoder.name in _CHANGE_SETTINGS:
+        if decoder.name in _SETTINGS_IN_STREAM:
             packet.decode()
     decoder.decode(None)  # waits for the decoder's threads
     decoder.flush_buffers()
@@ -74,7 +76,7 @@ def _leaping(stream: Any, is_key: dict[int, bool], start: int) -> Iterator[Any] 
     # Some encoders refresh the picture in stripes, and their key frames are no whole pictures.
     if (landed := next(rest)).pts != landing or landed.pict_type != PictureType.I:
         return None
-    return chain([first], map(Passed, passed), [landed], rest)
+    return chain([first], map(Skipped, skipped), [landed], rest)
 
 
 def _decode(packets: Iterator[Any]) -> Iterator[Any]:

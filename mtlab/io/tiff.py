@@ -12,8 +12,7 @@ import tifffile
 from tifffile import COMPRESSION, PHOTOMETRIC
 
 from mtlab.io.files import reading
-from mtlab.io.pictures import Picture, upright
-from mtlab.io.source import Frames
+from mtlab.io.source import Frames, Picture, upright
 from mtlab.numerics.checks import InputError, check_frame_size
 from mtlab.numerics.clip import Frame
 

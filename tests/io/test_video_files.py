@@ -15,7 +15,7 @@ from PIL import Image
 
 from mtlab import InputError, iter_frames, read_video
 from mtlab.io import clips, count_frames
-from mtlab.io.skipping import Passed, decoded_frames
+from mtlab.io.skipping import Skipped, decoded_frames
 
 B_FRAMES = {
     "b.mp4": ("libx264", {"x264-params": "bframes=3:b-adapt=0:keyint=5", "crf": "8"}),
@@ -34,6 +34,10 @@ LONG_CLIPS = {
     "open.mkv": ("libx264", "yuv420p", {"x264-params": "keyint=18:open-gop=1:b-adapt=0"}),
     "hevc.mov": ("libx265", "yuv420p", {"x265-params": "keyint=12:log-level=none"}),
     "intra.mkv": ("ffv1", "bgr0", {}),
+    "vp9.webm": ("libvpx-vp9", "yuv420p", {"g": "20", "cpu-used": "8"}),
+    "jpeg.avi": ("mjpeg", "yuvj420p", {}),
+    "raw.avi": ("rawvideo", "gray", {}),
+    "plain.avi": ("libx264", "yuv420p", {"x264-params": "keyint=18:bframes=0"}),
     "striped.mkv": ("libx264", "yuv420p", {"x264-params": "keyint=20:intra-refresh=1"}),
     "open.avi": ("libx264", "yuv420p", {"x264-params": "keyint=18:open-gop=1"}),
 }
@@ -44,7 +48,7 @@ def passed_over(path, start):
         _, frames = decoded_frames(
             lambda: opened.enter_context(av.open(str(path))).streams.video[0], start
         )
-        return sum(isinstance(frame, Passed) for frame in frames)
+        return sum(isinstance(frame, Skipped) for frame in frames)
 
 
 def check_late_starts(path):
