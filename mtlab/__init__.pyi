@@ -25,7 +25,7 @@ from .numerics.clip import Clip as Clip
 from .numerics.metrics import adjusted_rand_index as adjusted_rand_index
 from .numerics.metrics import iou as iou
 from .numerics.threads import set_threads as set_threads
-from .runs.sweeps import sweep as sweep
+from .sweeps.grid import sweep as sweep
 from .texture import MixedStateModel as MixedStateModel
 from .texture import TextureLibrary as TextureLibrary
 from .texture import TextureModel as TextureModel

@@ -11,10 +11,13 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib import import_module
 from typing import Any, NoReturn
 
+import mtlab
 from mtlab.cli.common import one_line
+from mtlab.runs.process import tune_process
 
 COMMANDS = ("segment", "track", "figures", "repeat", "sweep", "lab", "export")
 
@@ -47,22 +50,28 @@ def build_parser() -> argparse.ArgumentParser:
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         module.add_arguments(command)
-        command.set_defaults(run=module.run)
+        if name != "lab":
+            text = "the most threads or worker processes (default: one for each core)"
+            command.add_argument("--threads", type=int, metavar="N", help=text)
+        command.set_defaults(run=module.run, threads=None)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command line and return its exit code. What a user can put right takes one line."""
+    """Run a command line and return its exit code. An error is printed as one line."""
     words = sys.argv[1:] if argv is None else argv
     arguments = build_parser().parse_args(words or ["--help"])
     from mtlab.numerics.checks import InputError
 
-    # Being told to end cleans up as Ctrl-C does.
+    # SIGTERM cleans up as Ctrl-C does.
     handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), ExitStack() as stack:
             warnings.showwarning = _show_warning
             warnings.filterwarnings("ignore", "Image size")  # Pillow's; mtlab's limit is lower
+            if arguments.threads is not None:
+                mtlab.set_threads(arguments.threads)
+                stack.callback(mtlab.set_threads, None)
             return arguments.run(arguments)
     except InputError as error:
         return _fail(str(error), 2)
@@ -78,14 +87,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def launch() -> NoReturn:
-    """`main` as a process of its own.
-
-    The libraries' imports make very many objects that are never garbage. Searching them for cycles,
-    on the way and again at the exit, would take over a quarter of a short run.
-    """
-    gc.set_threshold(100_000)
+    """`main` as a process of its own."""
+    tune_process()
     code = main()
-    gc.freeze()
+    gc.freeze()  # skips the search for garbage at the exit
     sys.exit(code)
 
 

@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from mtlab.runs.sweeps import sweep
+    from mtlab.sweeps.grid import sweep
 
     grid: dict[str, list[object]] = {}
     for name, *texts in arguments.parameter:

@@ -1,1 +1,1 @@
-"""Runs that leave a record: the work of the commands, notebook runs and sweeps."""
+"""Runs that leave a record: the work of the commands, and notebook runs."""

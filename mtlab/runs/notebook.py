@@ -14,14 +14,18 @@ from pathlib import Path
 from typing import Any
 
 from mtlab.io.files import read_json, reading
+from mtlab.numerics.threads import thread_count
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
-# Rarer searches for garbage shorten the kernel's imports, as in `mtlab.cli.launch`. The working
-# folder, whose files could shadow those imports, goes back on the path after them.
+_SOCKET_PATH_LIMIT = 90  # bytes; Unix allows 103 or more, and Jupyter adds to the name
+# Files in the working folder could shadow the kernel's imports. IPython puts it back on the path.
 _KERNEL = """
-import gc, sys
-gc.set_threshold(100_000)
+import sys
 sys.path[:] = filter(None, sys.path)
+from mtlab.runs.process import tune_process
+tune_process()
+from mtlab import set_threads
+set_threads({threads})
 from ipykernel.kernelapp import launch_new_instance
 launch_new_instance()
 """
@@ -89,6 +93,7 @@ class NotebookRunner:
                     start_timeout=300,
                     kernel_manager_class=self._manager_class(Path(sockets)),
                     shutdown_kernel="immediate",
+                    coalesce_streams=True,  # a progress bar leaves only its last state
                 )
             except papermill.PapermillExecutionError as error:
                 raise NotebookError(_one_line(error)) from error
@@ -108,8 +113,8 @@ class NotebookRunner:
         from jupyter_client.kernelspec import KernelSpec
         from jupyter_client.manager import AsyncKernelManager
 
-        runner = self
-        launch = [sys.executable, "-c", _KERNEL, "-f", "{connection_file}"]
+        runner, code = self, _KERNEL.format(threads=thread_count())
+        launch = [sys.executable, "-c", code, "-f", "{connection_file}"]
 
         class PinnedManager(AsyncKernelManager):
             """Ignores the user's own "python3" kernel, which may not have mtlab."""
@@ -117,7 +122,8 @@ class NotebookRunner:
             kernel_spec = KernelSpec(argv=launch, language="python")
 
             async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-                if os.name == "posix":  # kernels that start together can race for a TCP port
+                # Kernels that start together can race for a TCP port, so prefer a Unix socket.
+                if os.name == "posix" and len(bytes(sockets)) < _SOCKET_PATH_LIMIT:
                     self.transport, self.ip = "ipc", str(sockets / "kernel")
                 runner._managers.append(self)
                 await super().start_kernel(**options, stderr=subprocess.DEVNULL)

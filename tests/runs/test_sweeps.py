@@ -1,4 +1,6 @@
+import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -12,9 +14,9 @@ import pytest
 
 import mtlab
 from mtlab import InputError
-from mtlab.runs.fingerprint import fingerprint
 from mtlab.runs.notebook import NotebookRunner
 from mtlab.scenes import bundled_folder
+from mtlab.sweeps.fingerprint import fingerprint
 
 WORK = """
 import os, time
@@ -37,6 +39,8 @@ def unruly(way):
         raise ValueError("bad\\nvalue")
     if way == "crashes":
         os._exit(7)
+    if way == "quits":
+        os._exit(0)
     time.sleep(600 * (way == "hangs"))
     return 1
 """
@@ -81,13 +85,76 @@ def test_table_and_plot_over_clips_and_a_grid():
 
 
 def test_failures_are_recorded_and_the_rest_finish(command, work):
-    line = "sweep work.py:unruly -p way raises crashes hangs works -o s --timeout 3"
+    line = "sweep work.py:unruly -p way raises crashes quits hangs works -o s --timeout 1"
     code, out, errors = command(line)
     table = pd.read_csv("s/table.csv")
-    assert (code, len(errors)) == (1, 3)
-    assert "1 of 4 runs done" in out
-    assert table["status"].tolist() == ["failed", "failed", "timed out", "done"]
+    assert (code, len(errors)) == (1, 4)
+    assert "1 of 5 runs done" in out
+    assert table["status"].tolist() == ["failed", "failed", "failed", "timed out", "done"]
     assert table["error"][:2].tolist() == ["ValueError: bad", "its process died with exit code 7"]
+
+
+def test_a_numeric_axis_is_sorted_and_categories_are_not_joined():
+    found = mtlab.sweep(lambda x, kind: x * len(kind), {"x": [10, 1, 2], "kind": ["bbb", "a"]})
+    line = found.plot(against="x").axes[0].lines[-1]
+    assert (line.get_xydata().tolist(), line.get_linestyle()) == ([[1, 2], [2, 4], [10, 20]], "-")
+    assert found.plot(against="kind").axes[0].lines[-1].get_linestyle() == "None"
+    assert found.plot().axes[0].images[0].get_array().tolist() == [[3, 6, 30], [1, 2, 10]]
+
+
+def test_a_script_needs_no_main_guard_and_keeps_its_process_as_it_was():
+    Path("code").mkdir()
+    Path("code/neighbour.py").write_text(
+        "import mtlab.numerics.threads as t; count = t.thread_count"
+    )
+    Path("code/work.py").write_text("import neighbour\ndef f(x): return x * neighbour.count()")
+    Path("random.py").write_text("raise SystemExit('the working folder shadows Python')")
+    Path("scripts").mkdir()
+    Path("scripts/script.py").write_text(
+        "import gc, os, sys, mtlab\n"
+        "sweep = mtlab.sweep\n"
+        "state = lambda: (sys.path[:], os.getcwd(), gc.get_threshold(), dict(os.environ))\n"
+        "before = state()\n"
+        "print(sweep('code/work.py:f', {'x': [3]}).table['score'].tolist(), state() == before)"
+    )
+    done = subprocess.run([sys.executable, "scripts/script.py"], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("[3] True\n", "")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_ctrl_c_ends_the_workers_without_a_traceback(work):
+    Path("hold").touch()
+    line = [sys.executable, "-m", "mtlab", "sweep", "work.py:square", "-p", "x", "3", "-o", "s"]
+    with subprocess.Popen(
+        line,
+        stderr=subprocess.PIPE,
+        text=True,
+        process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        wait_for(Path("held").exists)
+        os.killpg(process.pid, signal.SIGINT)
+        errors = process.communicate(timeout=60)[1]  # ends when the workers have closed it too
+    assert (process.returncode, errors.splitlines()[-1]) == (130, "mtlab: error: interrupted")
+    assert "Traceback" not in errors
+
+
+def test_threads_caps_the_workers(command):
+    Path("work.py").write_text("import os\ndef pid(x): return os.getpid()")
+    for count in (1, 2):
+        command(f"sweep work.py:pid -p x 1 2 3 -o s{count} --threads {count}")
+        assert pd.read_csv(f"s{count}/table.csv")["score"].nunique() == count
+
+
+def test_a_notebook_runs_under_a_long_tmpdir_and_keeps_one_line_of_progress(
+    write_notebook, monkeypatch
+):
+    Path("t" * 120).mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(Path("t" * 120).absolute()))
+    write_notebook("n.ipynb", "for k in range(3): print(f'\\r{k} of 2', end='', flush=True)")
+    NotebookRunner().run(Path("n.ipynb"), {}, Path("done.ipynb"))
+    outputs = json.loads(Path("done.ipynb").read_text())["cells"][-1]["outputs"]
+    assert ["".join(output["text"]) for output in outputs] == ["2 of 2"]
 
 
 def test_runs_are_reused_until_their_code_or_clip_changes():
@@ -197,7 +264,7 @@ def test_a_cluster_gives_the_local_table_though_a_worker_is_killed(work):
         finally:
             Path("hold").unlink()
         pd.testing.assert_frame_equal(same_part(running.result()), same_part(local))
-        late = mtlab.sweep(f"{work}:unruly", {"way": ["hangs", "works"]}, client=client, timeout=3)
+        late = mtlab.sweep(f"{work}:unruly", {"way": ["hangs", "works"]}, client=client, timeout=1)
         assert late.table["status"].tolist() == ["timed out", "done"]
 
 

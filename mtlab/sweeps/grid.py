@@ -1,7 +1,6 @@
 """Running a function or a notebook over a grid of parameters and many clips."""
 
 import dataclasses
-import functools
 import itertools
 import json
 import math
@@ -17,15 +16,14 @@ import numpy as np
 
 from mtlab import scenes
 from mtlab.io.files import PathLike, existing_path, local_path
-from mtlab.io.progress import progress_bar
-from mtlab.numerics.checks import InputError, check_choice, check_real, check_whole
-from mtlab.runs.dispatch import run_locally, run_on_cluster
-from mtlab.runs.fingerprint import fingerprint, package_fingerprint
+from mtlab.numerics.checks import InputError, check_choice
 from mtlab.runs.notebook import plain
 from mtlab.runs.record import describe_inputs, input_hash
-from mtlab.runs.sweep_folder import SweepFolder
-from mtlab.runs.targets import find_target
-from mtlab.runs.worker import Report
+from mtlab.sweeps.dispatch import Dispatcher
+from mtlab.sweeps.fingerprint import fingerprint, package_fingerprint
+from mtlab.sweeps.folder import SweepFolder
+from mtlab.sweeps.targets import find_target
+from mtlab.sweeps.worker import Report, Task
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,7 +59,7 @@ class Sweep:
         return self.table[self.table["status"] != "done"]
 
     def plot(self, score: str | None = None, against: Sequence[str] = ()) -> "Figure":
-        """Plot a score against one parameter as a line, or against two as a map.
+        """Plot a score against one parameter, or against two as a map.
 
         Parameters
         ----------
@@ -75,7 +73,7 @@ class Sweep:
         -------
         matplotlib.figure.Figure
         """
-        from mtlab.runs.sweep_plot import plot_scores
+        from mtlab.sweeps.plot import plot_scores
 
         if not self.scores:
             raise InputError("no run gave a number to plot; see the table's column 'error'")
@@ -143,10 +141,7 @@ def sweep(
     >>> found.table["score"].tolist()
     [10, 100, 20, 200]
     """
-    if workers is not None and client is not None:
-        raise InputError("give workers or a cluster, not both: a cluster has its own workers")
-    workers = workers if workers is None else check_whole(workers, "workers", 1, 1024)
-    timeout = timeout if timeout is None else check_real(timeout, "timeout", 0.001, 1e6)
+    dispatcher = Dispatcher(workers, client, timeout)
     runnable, values = find_target(target), _checked_grid(grid or {}, clips)
     runnable.check([name for name in values if clips is None or name != "clip"], clips is not None)
     store = None if folder is None else SweepFolder(local_path(folder))
@@ -162,12 +157,12 @@ def sweep(
     reports = {key: kept for key in settings if store and (kept := store.finished(key))}
     reused = sum(key in reports for key in keys)
 
-    def task(key: str) -> bytes:
+    def task(key: str) -> Task:
         parameters = dict(settings[key])
         clip = None if clips is None else parameters.pop("clip")
         clip = str(files[clip].absolute()) if clip in files else clip
         try:
-            return cloudpickle.dumps(runnable.bind(clip, parameters))
+            return Task(cloudpickle.dumps(runnable.bind(clip, parameters)), runnable.import_path)
         except Exception as error:
             raise InputError(f"the function cannot be sent to another process: {error}") from error
 
@@ -175,14 +170,8 @@ def sweep(
         if store:
             store.keep(key, _jsonable(settings[key]), report)
         reports[key] = dataclasses.replace(report, files={})
-        bar.update()
 
-    tasks = {key: functools.partial(task, key) for key in settings if key not in reports}
-    with progress_bar(None, len(tasks), "run") as bar:
-        if client is None:
-            run_locally(tasks, workers, timeout, done)
-        elif tasks:
-            run_on_cluster(tasks, client, timeout, done)
+    dispatcher.run([key for key in settings if key not in reports], task, done)
     found = _tabulate(rows, keys, reports, reused)
     if store:
         name = getattr(target, "__name__", str(target))

@@ -8,7 +8,7 @@ from mtlab.io.files import drafts_in, read_json, write_json
 from mtlab.numerics.checks import InputError
 from mtlab.runs.output import OutputFolder, file_hashes
 from mtlab.runs.record import Record, describe_run, new_record
-from mtlab.runs.worker import Report
+from mtlab.sweeps.worker import Report
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +37,7 @@ class SweepFolder:
         return report if report.status == "done" and _FORMAT.items() <= kept.items() else None
 
     def keep(self, key: str, settings: Record, report: Report) -> None:
-        """Store a run. Its JSON file comes last, so that it vouches for the other files."""
+        """Store a run. Its JSON file comes last, so it exists only for a complete run."""
         self._runs.mkdir(parents=True, exist_ok=True)
         if report.files:
             with drafts_in(self._runs) as drafts:

@@ -23,8 +23,9 @@ Results = tuple[Scores, dict[str, bytes]]
 class FunctionTarget:
     """A function that takes a clip, if the sweep has clips, and the parameters as keywords."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], *import_path: str) -> None:
         self.function = self.identity = function
+        self.import_path = import_path
 
     def check(self, names: Collection[str], has_clips: bool) -> None:
         """Refuse parameters that the function does not take."""
@@ -45,6 +46,8 @@ class FunctionTarget:
 
 class NotebookTarget:
     """A notebook that takes a clip as ``source`` and writes scores as JSON to ``output_dir``."""
+
+    import_path: tuple[str, ...] = ()
 
     def __init__(self, path: Path) -> None:
         self._declared = declared_parameters(path)
@@ -79,26 +82,28 @@ def find_target(target: Callable[..., Any] | PathLike) -> FunctionTarget | Noteb
     if not place:
         hint = "figure (or give a .ipynb file, or file.py:function)"
         return NotebookTarget(figure_notebook(check_choice(text, FIGURES, hint)))
+    import_path = []
     with reading(Path(place), "Python"):
         if place.endswith(".py"):
-            sys.path.append(str(existing_path(place).resolve().parent))  # for its own imports
-            names = runpy.run_path(str(existing_path(place)), run_name="swept")
+            file = existing_path(place).resolve()
+            import_path.append(str(file.parent))  # for the file's own imports
+            sys.path += import_path
+            try:
+                names = runpy.run_path(str(file), run_name="swept")
+            finally:
+                del sys.path[-1 - sys.path[::-1].index(import_path[0])]
         else:
             module = importlib.import_module(place)
             names = {key: getattr(module, key) if key == name else repr for key in dir(module)}
     functions = [key for key, value in names.items() if callable(value)]
-    return FunctionTarget(names[check_choice(name, functions, f"function in {place}")])
+    function = names[check_choice(name, functions, f"function in {place}")]
+    return FunctionTarget(function, *import_path)
 
 
 def _call_function(function: Callable[..., Any], clips: list[str], values: Scores) -> Results:
-    returned = function(*clips, **values)
-    scores = (
-        returned
-        if isinstance(returned, Mapping)
-        else {}
-        if returned is None
-        else {"score": returned}
-    )
+    scores = function(*clips, **values)
+    if not isinstance(scores, Mapping):
+        scores = {} if scores is None else {"score": scores}
     return _columns(scores), {}
 
 

@@ -48,7 +48,7 @@ def _parts(value: Any, seen: set[int]) -> Iterator[str | bytes]:
         seen.add(id(value))
         for inner in _contents(value):
             yield from _parts(inner, seen)
-        if not isinstance(value, FunctionType | type):  # code counts once; data wherever it stands
+        if not isinstance(value, FunctionType | type):  # hash code once, data at each use
             seen.remove(id(value))
         yield "end"
 
@@ -82,7 +82,7 @@ def _contents(value: Any) -> list[Any]:
         return [type(value), vars(value)]
     try:
         return [cloudpickle.dumps(value)]
-    except (TypeError, pickle.PicklingError):  # a lock or an open file says nothing of results
+    except (TypeError, pickle.PicklingError):  # a lock or an open file: leave it out
         return []
 
 

@@ -1,0 +1,1 @@
+"""Many runs side by side, in local processes or on a Dask cluster."""

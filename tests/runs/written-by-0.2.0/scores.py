@@ -1,0 +1,2 @@
+def scaled(clip, factor):
+    return {"size": 10 * factor}
