@@ -1,9 +1,12 @@
-"""The protocol of a tracking method: a `Tracker` makes one `Follower` for each object."""
+"""The protocols of tracking: a `Tracker` makes a `Follower` for each object; a `Guide` helps."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
+
+DOUBTFUL = 0.5  # a mask whose confidence is below this is more wrong than right
 
 
 class Detection(NamedTuple):
@@ -36,3 +39,17 @@ class Tracker(Protocol):
 
     def follow(self, frame: np.ndarray, mask: np.ndarray, smoothness: float) -> Follower:
         """Start to follow the object that is ``mask`` in ``frame``."""
+
+
+@runtime_checkable
+class Guide(Protocol):
+    """What ``guide=`` takes: a slow, accurate tracker that sees only some of the frames."""
+
+    @property
+    def every(self) -> int:
+        """The number of frames from one look to the next."""
+
+    def watch(
+        self, frame: np.ndarray, labels: np.ndarray
+    ) -> Callable[[np.ndarray], Mapping[int, Detection]]:
+        """Learn the objects of ``labels``. The result finds them, by label, in each later frame."""

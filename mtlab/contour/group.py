@@ -1,128 +1,171 @@
-"""Several objects in one clip: a follower for each, and each pixel given to one of them."""
+"""The tracking loop: one pass over frames, with a follower for each object."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from statistics import median
+from typing import Self
 
-import cv2
 import numpy as np
-from numpy.typing import ArrayLike
 
-from mtlab.contour.following import Detection, Follower, Tracker
-from mtlab.numerics.checks import InputError, check_mask
-from mtlab.numerics.images import resize
+from mtlab.contour.default.newcomers import Newcomers
+from mtlab.contour.default.tracker import DefaultTracker
+from mtlab.contour.following import Detection, Follower, Guide, Tracker
+from mtlab.contour.paper.tracker import PaperTracker
+from mtlab.contour.prompts import Prompt
+from mtlab.contour.regions import LOST, Region, Regions, paint, share_out
+from mtlab.contour.sam import Sam2Guide
+from mtlab.numerics.checks import check_choice, check_real, check_whole
+from mtlab.numerics.clip import Frame
+from mtlab.numerics.errors import InputError
 from mtlab.numerics.threads import in_threads
 
-MAX_OBJECTS = 64
-Row = dict[str, Any]
+TRACKERS: dict[str, Tracker] = {"default": DefaultTracker(), "paper": PaperTracker()}
+RETIRE_AFTER = 25  # lost frames after which an object that `find_new` added is sought no more
+
+
+@dataclass(frozen=True)
+class Options:
+    """The checked options of `track_object`."""
+
+    method: Tracker
+    smoothness: float
+    find_new: bool = False
+    guide: Guide | None = None
+
+    @classmethod
+    def checked(
+        cls, method: str | Tracker, smoothness: float, find_new: bool, guide: str | Guide | None
+    ) -> Self:
+        """Turn names into objects, and refuse what is neither."""
+        if not isinstance(method, Tracker):
+            method = TRACKERS[check_choice(method, TRACKERS, "method")]
+        if not isinstance(guide, Guide | None):
+            check_choice(guide, ["sam2"], "guide")
+            guide = Sam2Guide()
+        if guide is not None:
+            check_whole(guide.every, "the guide's interval", 1)
+        return cls(method, check_real(smoothness, "smoothness", 0, 1e6), bool(find_new), guide)
 
 
 class Group:
-    """The objects of a label mask. Inside, they are numbered from 1 in their labels' order."""
+    """The objects of one pass. Call `advance` on each frame, in either order of time."""
 
-    def __init__(
-        self, frame: np.ndarray, mask: ArrayLike, method: Tracker, smoothness: float
-    ) -> None:
-        self._method, self._smoothness, self._frame = method, smoothness, frame
-        self._labels = _object_labels(check_mask(mask, frame.shape))
+    def __init__(self, options: Options, last_label: int = 0) -> None:
+        self._options, self.last_label = options, last_label
+        self.restarted: set[int] = set()  # the objects that a prompt or the guide has just given
         self._followers: dict[int, Follower] = {}
-        self._confidences: dict[int, float] = {}
-        self._owners = self.read(mask, "the mask")
-        self.given = set(range(1, len(self._labels) + 1))
-        self._restart()
+        self._regions: Regions = {}
+        self._frame = Frame(np.zeros((0, 0)))
+        self._intervals: deque[float] = deque(maxlen=9)
+        self._look: Callable[[np.ndarray], Mapping[int, Detection]] | None = None
+        self._watched: set[int] = set()
+        self._unguided = 0  # frames since the guide's last look
+        self._newcomers: Newcomers | None = None
+        self._missing: dict[int, int] = {}  # frames lost in a row, for objects that were found
 
-    def read(self, mask: ArrayLike, name: str) -> np.ndarray:
-        """A label mask as object numbers. For a lone object, any label means that object."""
-        labels = check_mask(mask, self._frame.shape, name)
-        owners = np.array(labels != 0, np.uint8, order="C")
-        if len(self._labels) > 1:
-            unknown = np.setdiff1d(labels[labels != 0], self._labels)
-            if len(unknown):
-                raise InputError(f"{name} has label {unknown[0]}, which the first mask lacks")
-            owners *= (np.searchsorted(self._labels, labels) + 1).astype(np.uint8)
-        return owners
+    def advance(self, frame: Frame, prompt: Prompt | None = None, last: bool = False) -> Regions:
+        """The objects in the next frame. The guide also looks at the ``last`` one."""
+        self.restarted = set()
+        if prompt is None and self._is_repeat(frame):
+            return {k: replace(each, status="tracked") for k, each in self._regions.items()}
+        gap = self._gap(frame)
+        self._frame = Frame(np.array(frame), frame.time)  # a stream may reuse its buffer
+        if prompt is not None:
+            self._intervals.clear()  # so that a pass that starts here gives the same result
+            for label in prompt.absent:
+                self._forget(label)
+        given = prompt.regions if prompt else self._ask_guide(last)
+        self.restarted = {label for label, region in given.items() if region}
+        self._regions = dict.fromkeys(self._followers, LOST) | given
+        if not (prompt and prompt.empty):
+            self._regions |= self._follow(gap, given)
+        self._start({label: given[label] for label in self.restarted})
+        if self._options.find_new:
+            self._add_newcomers()
+        if prompt and (prompt.regions or prompt.absent):
+            self._brief_guide()
+        return self._regions
 
-    def has_seen(self, frame: np.ndarray) -> bool:
+    def _is_repeat(self, frame: np.ndarray) -> bool:
         """Whether ``frame`` repeats the last one, and no search for a lost object goes on."""
         same = all(np.array_equal(frame[rows], self._frame[rows]) for rows in np.s_[::32, :])
-        return same and all(self._confidences.values())
+        return same and all(self._regions.values())
 
-    def advance(self, frame: np.ndarray, gap: float, correction: np.ndarray | None) -> None:
-        """Find the objects in the next frame, which comes ``gap`` usual intervals later."""
-        self._frame = frame
-        self._owners = np.zeros_like(self._owners) if correction is None else correction.copy()
-        self.given = set() if correction is None else set(np.unique(correction).tolist()) - {0}
-        self._restart()
-        if correction is not None and not self.given:
-            self._confidences = dict.fromkeys(self._followers, 0.0)
+    def _gap(self, frame: Frame) -> float:
+        """The time since the last frame, in usual intervals."""
+        if frame.time is None or self._frame.time is None:
+            return 1.0
+        self._intervals.append(abs(frame.time - self._frame.time))
+        return min(max(round(self._intervals[-1] / median(self._intervals), 1), 0.1), 10)
+
+    def _follow(self, gap: float, given: Regions) -> Regions:
+        frame = np.asarray(self._frame)
+        active = {label: each for label, each in self._followers.items() if label not in given}
+        found = in_threads(lambda follower: follower.find(frame, gap), active.values())
+        claims = {k: _checked(each, frame) for k, each in zip(active, found, strict=True) if each}
+        certain = np.full((2, 2), 1e30, np.float32)
+        fixed = {
+            k: Detection(each.mask, 1, each.slices, certain) for k, each in given.items() if each
+        }
+        kept = share_out(fixed | claims, frame.shape)
+        regions = {label: Region.of(kept[label]) for label in claims}
+        others = paint(given | regions, frame.shape) if len(kept) > 1 else None
+        for label, claim in claims.items():
+            owners = None if others is None else others[claim.slices]
+            active[label].accept(None if owners is None else (owners != 0) & (owners != label))
+        return regions
+
+    def _start(self, regions: Regions) -> None:
+        frame, method = np.asarray(self._frame), self._options.method
+        for label, region in regions.items():
+            mask = region.full_mask(frame.shape)
+            self._followers[label] = method.follow(frame, mask, self._options.smoothness)
+            self.last_label = max(self.last_label, label)
+
+    def _forget(self, label: int) -> None:
+        self._followers.pop(label, None)
+        self._missing.pop(label, None)
+
+    def _brief_guide(self) -> None:
+        self._watched = {label for label, region in self._regions.items() if region}
+        self._look, self._unguided = None, 0
+        if self._options.guide is not None and self._watched:
+            labels = paint(self._regions, self._frame.shape)
+            self._look = self._options.guide.watch(np.asarray(self._frame), labels)
+
+    def _ask_guide(self, last: bool) -> Regions:
+        """The guide's regions, if a look is due. An object that it does not see is lost."""
+        guide, frame = self._options.guide, np.asarray(self._frame)
+        self._unguided += 1
+        if guide is None or self._look is None or (self._unguided < guide.every and not last):
+            return {}
+        self._unguided = 0
+        seen = {k: _checked(each, frame) for k, each in self._look(frame).items()}
+        seen = share_out(seen, frame.shape)
+        watched = sorted(self._watched & self._followers.keys())
+        return {label: Region.of(seen[label]) if label in seen else LOST for label in watched}
+
+    def _add_newcomers(self) -> None:
+        for label in list(self._missing):
+            self._missing[label] = 0 if self._regions[label] else self._missing[label] + 1
+            if self._missing[label] > RETIRE_AFTER:
+                self._forget(label)
+                del self._regions[label]
+        frame, occupied = np.asarray(self._frame), paint(self._regions, self._frame.shape)
+        if self._newcomers is None:
+            self._newcomers = Newcomers(frame, occupied)
             return
-        numbers = [number for number in self._followers if number not in self.given]
-        found = in_threads(lambda number: self._followers[number].find(frame, gap), numbers)
-        detections = {number: each for number, each in zip(numbers, found, strict=True) if each}
-        self._confidences |= dict.fromkeys(numbers, 0.0)
-        self._share_out(detections)
-        for number, detection in detections.items():
-            owners = self._owners[detection.slices]
-            taken = (owners != number) & (owners > 0) if len(self._labels) > 1 else None
-            self._followers[number].accept(taken)
-            self._confidences[number] = detection.confidence if (owners == number).any() else 0.0
-
-    def mask(self) -> np.ndarray:
-        """Bool for a lone object, and otherwise the labels that were given."""
-        if len(self._labels) == 1:
-            return self._owners > 0
-        return np.insert(self._labels, 0, 0)[self._owners]
-
-    def rows(self) -> Iterator[Row]:
-        """Each object's status and measurements."""
-        for number, label in enumerate(self._labels, 1):
-            sizes = measure(self._owners == number)
-            status = "given" if number in self.given else "tracked" if sizes["area"] else "lost"
-            confidence = round(float(self._confidences[number]), 3)
-            yield {"object": int(label), "status": status, "confidence": confidence, **sizes}
-
-    def _restart(self) -> None:
-        for number in sorted(self.given):
-            region = self._owners == number
-            self._followers[number] = self._method.follow(self._frame, region, self._smoothness)
-            self._confidences[number] = 1.0
-
-    def _share_out(self, detections: dict[int, Detection]) -> None:
-        if len(self._labels) == 1:
-            for detection in detections.values():
-                self._owners[detection.slices] = detection.mask
-            return
-        best = np.where(self._owners > 0, np.float32(np.inf), np.float32(-np.inf))
-        for number, (mask, _, slices, score) in detections.items():
-            score = resize(score, mask.shape)
-            wins = mask & (score > best[slices])
-            best[slices][wins], self._owners[slices][wins] = score[wins], number
+        found = self._newcomers.find(frame, occupied != 0)
+        new = {label: Region.of(each) for label, each in enumerate(found, self.last_label + 1)}
+        self._start(new)
+        self._regions |= new
+        self._missing |= dict.fromkeys(new, 0)
 
 
-def _object_labels(mask: np.ndarray) -> np.ndarray:
-    labels = np.unique(np.asarray(mask)[mask != 0])
-    if not len(labels):
-        raise InputError("the mask is empty: mark the object in the first frame")
-    if len(labels) > MAX_OBJECTS:
-        raise InputError(
-            f"the mask has {len(labels)} labels, above the limit of {MAX_OBJECTS} objects; "
-            "threshold a mask with soft edges first"
-        )
-    if labels.dtype.kind != "f":
-        return labels
-    if len(labels) > 1 and (labels % 1).any():
-        raise InputError("the mask holds fractions: threshold it, or give objects whole labels")
-    return np.ceil(np.abs(labels)).astype(int) if len(labels) == 1 else labels.astype(int)
-
-
-def measure(region: np.ndarray) -> Row:
-    """The area, centroid and bounding box of a mask; NaN where it is empty."""
-    left, top, width, height = cv2.boundingRect(region.view(np.uint8))
-    names = ("x", "y", "left", "top", "width", "height")
-    if not width:
-        return {"area": 0, **dict.fromkeys(names, np.nan)}
-    part = region[top : top + height, left : left + width]
-    by_column, by_row = part.sum(axis=0), part.sum(axis=1)
-    area = int(by_row.sum())
-    x = left + float(by_column @ np.arange(width)) / area
-    y = top + float(by_row @ np.arange(height)) / area
-    return {"area": area, **dict(zip(names, (x, y, left, top, width, height), strict=True))}
+def _checked(detection: Detection, frame: np.ndarray) -> Detection:
+    """A user's method may give any kind of array."""
+    mask = np.ascontiguousarray(detection.mask, bool)
+    if mask.shape != frame[detection.slices].shape[:2]:
+        raise InputError(f"a detection's mask has shape {mask.shape}, which its slices do not")
+    return detection._replace(mask=mask, score=np.asarray(detection.score, np.float32))

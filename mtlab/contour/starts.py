@@ -1,4 +1,4 @@
-"""First masks without tracing an outline: from a box, from scribbles, or from what moves."""
+"""First masks without tracing an outline: from a box, scribbles, a click or what moves."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -14,8 +14,10 @@ from mtlab.contour.default.flow import mismatch
 from mtlab.contour.default.window import Window
 from mtlab.contour.features import colour_planes, denoised
 from mtlab.contour.masks import parts, rim, touched_parts
+from mtlab.contour.sam import Sam2Guide
 from mtlab.numerics.checks import (
     InputError,
+    check_choice,
     check_image,
     check_mask,
     check_numbers,
@@ -40,7 +42,8 @@ def mask_from_box(image: ArrayLike, box: Sequence[float]) -> np.ndarray:
     ----------
     image : array_like, (H, W) or (H, W, C)
     box : (left, top, width, height)
-        In pixels, close around the object. It may reach past the picture's edge.
+        In pixels, close around the object. It may reach past the picture's edge, unless it then
+        looks like two corners.
 
     Returns
     -------
@@ -64,6 +67,13 @@ def mask_from_box(image: ArrayLike, box: Sequence[float]) -> np.ndarray:
     inside[top:bottom, left:right] = True
     if not inside.any():
         raise InputError(f"the box {box} lies outside the {size_text(pixels.shape)} picture")
+    size = np.array(pixels.shape[1::-1])
+    could_be_corners = ((sides[:2] < sides[2:]) & (sides[2:] <= size)).all()
+    if could_be_corners and (sides[:2] + sides[2:] > 1.05 * size).any():
+        raise InputError(
+            f"the box {box} runs far past the {size_text(pixels.shape)} picture: "
+            "give left, top, width and height, not two corners"
+        )
     if inside.all() and min(inside.shape) > 2:
         inside &= ~_border(inside.shape)
     clipped = np.array([left, top, right - left, bottom - top])
@@ -123,6 +133,36 @@ def mask_from_scribbles(image: ArrayLike, scribbles: ArrayLike) -> np.ndarray:
         found = touched_parts(_compete(picture, own, others, prior, own, others), own)
         labels[_enlarged(found, marks.shape) & (labels == 0)] = kind - 1
     return np.where(marks > 0, marks.astype(np.int32) - 1, labels)
+
+
+def mask_from_click(
+    image: ArrayLike, point: Sequence[float], *, guide: str | Sam2Guide = "sam2"
+) -> np.ndarray:
+    """Outline the object at one point, with SAM 2. It needs the extra ``sam``.
+
+    Parameters
+    ----------
+    image : array_like, (H, W) or (H, W, C)
+    point : (x, y)
+        The column and row of a pixel of the object.
+    guide : "sam2" or Sam2Guide
+
+    Returns
+    -------
+    ndarray of bool, (H, W)
+    """
+    pixels, place = check_image(image), check_numbers(point, "the click").astype(float)
+    if place.shape != (2,) or place.min() < 0 or (place >= pixels.shape[1::-1]).any():
+        raise InputError(
+            f"the click must be x and y within the {size_text(pixels.shape)} picture, not {point}"
+        )
+    if isinstance(guide, str):
+        check_choice(guide, ["sam2"], "guide")
+        guide = Sam2Guide()
+    mask = guide.outline(pixels, place)
+    if not mask.any():
+        raise InputError(f"no object was found at {point}: click elsewhere, or give a box")
+    return mask
 
 
 def mask_from_motion(frames: Iterable[ArrayLike], n_objects: int = 1) -> np.ndarray:

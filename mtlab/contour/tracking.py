@@ -1,51 +1,25 @@
-"""Follow objects through a clip from their masks in its first frame."""
+"""Follow objects through a clip from their masks in one frame."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import length_hint
-from statistics import median
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtlab.contour.default.tracker import DefaultTracker
-from mtlab.contour.following import Tracker
-from mtlab.contour.group import Group, Row
-from mtlab.contour.paper.tracker import PaperTracker
-from mtlab.numerics.checks import (
-    InputError,
-    check_choice,
-    check_real,
-    check_whole,
-    checked_frames,
-)
+from mtlab.contour.following import Guide, Tracker
+from mtlab.contour.group import Group, Options
+from mtlab.contour.prompts import Prompts
+from mtlab.contour.regions import LOST, Row, TrackedFrame, report
+from mtlab.contour.session import TrackingSession, is_whole_clip
+from mtlab.numerics.checks import check_whole, checked_frames
+from mtlab.numerics.clip import Frame
 from mtlab.numerics.stack import Stack
 
 if TYPE_CHECKING:
     import pandas as pd
-
-TRACKERS: dict[str, Tracker] = {"default": DefaultTracker(), "paper": PaperTracker()}
-
-
-@dataclass(frozen=True, eq=False)
-class TrackedFrame:
-    """What `iter_tracking` found in one frame.
-
-    Attributes
-    ----------
-    index : int
-    mask : ndarray, (H, W)
-        Bool for one object; for several, the labels of the first mask.
-    rows : list of dict
-        One for each object, with the columns of `Track.table`.
-    """
-
-    index: int
-    mask: np.ndarray = field(repr=False)
-    rows: list[Row]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +56,13 @@ def track_object(
     *,
     method: str | Tracker = "default",
     smoothness: float = 1.0,
+    at: int = 0,
     corrections: Mapping[int, ArrayLike] | None = None,
+    absent: Mapping[int, Iterable[int]] | None = None,
+    find_new: bool = False,
+    guide: str | Guide | None = None,
 ) -> Track:
-    """Follow the objects marked in the first frame through the rest.
+    """Follow the objects marked in one frame through the rest.
 
     Parameters
     ----------
@@ -92,15 +70,24 @@ def track_object(
         Grey, colour or any feature channels, in any units.
     mask : array_like, (H, W)
         0 is background, and each other value is one object. `mask_from_box`,
-        `mask_from_scribbles` and `mask_from_motion` make one.
+        `mask_from_scribbles`, `mask_from_click` and `mask_from_motion` make one.
     method : {"default", "paper"} or Tracker
         "paper" runs the paper's level set on each frame, from the last outline and with the first
         frame's model. The default also uses motion, texture and shape, and adapts its model.
     smoothness : float
         The weight of the outline's length (μ). Raising it drops specks and thin parts.
+    at : int
+        The frame that ``mask`` belongs to. Objects are tracked both ways from it.
     corrections : dict, optional
-        True masks by frame number. Each object in one starts afresh from there; the others carry
-        on. An empty mask says that nothing is in view in that frame.
+        True masks by frame number. Each object in one starts afresh from there, and a new label
+        is a new object; the others carry on. An empty mask says that nothing is in view in that
+        frame. Unless ``frames`` is a stream, a correction also mends the frames that lead to it.
+    absent : dict, optional
+        Labels by frame number: objects to look for no more, until a correction has them.
+    find_new : bool
+        Make new objects of look-alikes that are in view or come into it.
+    guide : "sam2" or Guide, optional
+        A slower and better tracker, which looks at a few frames. "sam2" needs the extra ``sam``.
 
     Returns
     -------
@@ -114,10 +101,17 @@ def track_object(
     >>> track_object(frames, frames[0] > 0).table["x"].tolist()
     [19.5, 23.5, 27.5]
     """
+    options: dict[str, Any] = {"method": method, "smoothness": smoothness, "at": at}
+    options |= {"corrections": corrections, "absent": absent, "find_new": find_new, "guide": guide}
+    if check_whole(at, "at") and not is_whole_clip(frames):
+        frames = [Frame(np.array(frame), frame.time) for frame in checked_frames(frames)]
+    steps: Iterable[TrackedFrame]
+    if is_whole_clip(frames) and (at or corrections or guide):
+        steps = TrackingSession(frames, mask, **options)
+    else:
+        steps = iter_tracking(frames, mask, **options)
     masks, rows = Stack(length_hint(frames)), []
-    for step in iter_tracking(
-        frames, mask, method=method, smoothness=smoothness, corrections=corrections
-    ):
+    for step in steps:
         masks.append(step.mask)
         rows += step.rows
     return Track(masks.finish(), rows)
@@ -129,13 +123,19 @@ def iter_tracking(
     *,
     method: str | Tracker = "default",
     smoothness: float = 1.0,
+    at: int = 0,
     corrections: Mapping[int, ArrayLike] | None = None,
+    absent: Mapping[int, Iterable[int]] | None = None,
+    find_new: bool = False,
+    guide: str | Guide | None = None,
 ) -> Iterator[TrackedFrame]:
     """`track_object` one frame at a time, in memory that does not grow with the clip.
 
+    It never goes back: objects are lost before frame ``at``, and nothing mends earlier frames.
+
     Parameters
     ----------
-    frames, mask, method, smoothness, corrections
+    frames, mask, method, smoothness, at, corrections, absent, find_new, guide
         As for `track_object`.
 
     Yields
@@ -143,42 +143,16 @@ def iter_tracking(
     TrackedFrame
         As soon as each frame has been read.
     """
-    if not isinstance(method, Tracker):
-        method = TRACKERS[check_choice(method, TRACKERS, "method")]
-    smoothness = check_real(smoothness, "smoothness", 0, 1e6)
-    if not isinstance(corrections, Mapping | None):
-        raise InputError("corrections must be a dict of masks by frame number")
-    given = {check_whole(k, "a corrected frame"): v for k, v in (corrections or {}).items()}
-    stream = checked_frames(frames)
-    frame = next(stream)
-    if isinstance(frames, Sized):
-        _check_reached(given, len(frames))
-    group = Group(np.array(frame), given.get(0, mask), method, smoothness)
-    labels = {k: group.read(v, f"the correction of frame {k}") for k, v in given.items()}
-    yield _report(group, 0, frame.time)
-
-    last_time, index = frame.time, 0
-    intervals: deque[float] = deque(maxlen=9)
-    for index, frame in enumerate(stream, 1):
-        if index in labels or not group.has_seen(frame):
-            gap = 1.0
-            if frame.time is not None and last_time is not None:
-                intervals.append(frame.time - last_time)
-                gap = min(max(round(intervals[-1] / median(intervals), 1), 0.1), 10)
-            group.advance(np.array(frame), gap, labels.get(index))
-            last_time = frame.time
+    group = Group(Options.checked(method, smoothness, find_new, guide))
+    stream, index = checked_frames(frames), 0
+    for index, frame in enumerate(stream):
+        if index == 0:
+            prompts = Prompts(frame.shape, mask, at, corrections, absent)
+            if isinstance(frames, Sized):
+                prompts.check_length(len(frames))
+        if index < at:
+            regions = dict.fromkeys(prompts[at].regions, LOST)
         else:
-            group.given.clear()
-        yield _report(group, index, frame.time)
-    _check_reached(given, index + 1)
-
-
-def _check_reached(corrected: Iterable[int], count: int) -> None:
-    last = max(corrected, default=0)
-    if last >= count:
-        raise InputError(f"frame {last} has a correction, but the last frame is {count - 1}")
-
-
-def _report(group: Group, index: int, time: float | None) -> TrackedFrame:
-    when = {"frame": index, "time": np.nan if time is None else time}
-    return TrackedFrame(index, group.mask(), [when | row for row in group.rows()])
+            regions = group.advance(frame, prompts.get(index))
+        yield report(index, frame.time, regions, frame.shape, prompts.mask_type(find_new))
+    prompts.check_length(index + 1)

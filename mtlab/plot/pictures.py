@@ -58,6 +58,7 @@ def overlay(
     colours: Sequence[Colour] = LABEL_COLOURS,
     fill: float = 0.2,
     width: int | None = None,
+    numbers: bool = False,
 ) -> np.ndarray:
     """Outline and tint each labelled region of a picture.
 
@@ -72,6 +73,8 @@ def overlay(
         The opacity of the tint, from 0 to 1.
     width : int, optional
         Of the outline, which lies inside its region. By default it grows with the picture.
+    numbers : bool
+        Write each region's label above it.
 
     Returns
     -------
@@ -96,7 +99,10 @@ def overlay(
     cv2.copyTo(cv2.addWeighted(picture, 1 - fill, paint, fill, 0), inside, picture)
     # A dark casing keeps the outline visible on a picture of its own colour.
     cv2.copyTo(picture // 3, np.maximum(cv2.dilate(rim, np.ones((3, 3))), regions < 0), picture)
-    return cv2.copyTo(paint, rim, picture)
+    cv2.copyTo(paint, rim, picture)
+    if numbers:
+        _write_numbers(picture, regions.astype(np.int32), colours)
+    return picture
 
 
 def motion_limit(motion: ArrayLike) -> float:
@@ -138,6 +144,21 @@ def motion_picture(motion: ArrayLike, limit: float | None = None) -> np.ndarray:
     index[speeds == 0] = 255
     table = np.vstack([MOTION_COLOURS, STILL_COLOUR]).astype(np.uint8)
     return cv2.applyColorMap(index, table[:, None])
+
+
+def _write_numbers(picture: np.ndarray, labels: np.ndarray, colours: Sequence[Colour]) -> None:
+    """Write each label at its region's top pixel, where it hides little of a small object."""
+    pixels = np.flatnonzero((labels > 0) & (np.diff(labels, axis=1, prepend=0) != 0))
+    numbers, firsts = np.unique(labels.ravel()[pixels], return_index=True)
+    font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(0.4, max(labels.shape) / 1600)
+    for number, pixel in zip(numbers.tolist(), pixels[firsts].tolist(), strict=True):
+        (width, height), _ = cv2.getTextSize(str(number), font, scale, 1)
+        row, column = divmod(pixel, labels.shape[1])
+        left = max(min(column - width // 2, labels.shape[1] - width), 0)
+        base = max(row - 3, height)
+        picture[base - height : base + 2, left : left + width] //= 4
+        colour = tuple(map(int, colours[(number - 1) % len(colours)]))
+        cv2.putText(picture, str(number), (left, base), font, scale, colour, 1, cv2.LINE_AA)
 
 
 def _near_boundary(regions: np.ndarray, width: int) -> np.ndarray:

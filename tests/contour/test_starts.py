@@ -46,7 +46,9 @@ def test_motion_needs_a_still_camera_and_something_that_moves(textured):
         mask_from_motion([textured.paint(textured.disc(50, 50)) for _ in range(9)])
 
 
-@pytest.mark.parametrize("box", [(1, 2, 3), (1, 2, 0, 4), (50, 2, 5, 5), (1, 2, np.nan, 4)])
+@pytest.mark.parametrize(
+    "box", [(1, 2, 3), (1, 2, 0, 4), (50, 2, 5, 5), (1, 2, np.nan, 4), (15, 8, 25, 18)]
+)
 def test_a_bad_box_is_named(box):
     with pytest.raises(InputError, match="the box"):
         mask_from_box(np.ones((20, 30)), box)

@@ -186,12 +186,16 @@ def test_a_stream_is_tracked_in_bounded_memory(textured):
     [
         ({"mask": np.zeros((8, 10))}, "the mask is empty"),
         ({"mask": np.ones((8, 9))}, "the mask is 9 × 8"),
-        ({"mask": np.arange(80).reshape(8, 10)}, "79 labels"),
+        ({"mask": np.arange(80).reshape(8, 10) % 17}, "soft edges"),
         ({"mask": np.eye(8, 10) + 0.5}, "fractions"),
         ({"frames": np.ones((1, 8, 10))}, "only one frame"),
         ({"corrections": {3: np.eye(8, 10)}}, "the last frame is 2"),
         ({"corrections": {1: np.eye(8)}}, "the correction of frame 1 is 8 × 8"),
-        ({"mask": np.eye(8, 10) + 1, "corrections": {1: np.eye(8, 10) * 5}}, "label 5"),
+        ({"at": 3}, "the last frame is 2"),
+        ({"at": -1}, "at must be"),
+        ({"absent": {0: [1]}}, "both marked and absent"),
+        ({"guide": "sam"}, "did you mean 'sam2'"),
+        ({"mask": np.pad(np.zeros((2, 2)), [(3, 3), (4, 4)], constant_values=1)}, "background"),
     ],
 )
 def test_bad_input_is_named(change, message):
@@ -204,6 +208,7 @@ def test_any_small_input_gives_a_valid_result(data, method):
     shape = data.draw(st.tuples(st.just(4), *[st.integers(2, 30)] * 2, st.integers(1, 6)))
     frames = data.draw(arrays(np.uint8, shape))
     mask = data.draw(arrays(np.uint8, shape[1:3], elements=st.integers(0, 2)).filter(np.any))
+    mask[0], mask[-1, 0] = 0, 1  # a mask that covers the border is refused
     track = track_object(frames, mask, method=method)
     assert track.masks.shape == shape[:3]
     assert np.array_equal(track.masks[0] > 0, mask > 0)

@@ -54,3 +54,13 @@ def test_the_sign_of_motion_is_blue_against_orange():
 def test_pictures_do_not_import_matplotlib():
     code = "import sys, mtlab.plot as p; p.overlay; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_numbers_are_written_beside_their_regions_and_inside_the_picture():
+    labels = np.zeros((60, 90), int)
+    labels[40:50, 10:20], labels[:6, 84:] = 1, 27
+    plain, numbered = (plot.overlay(np.zeros((60, 90)), labels, numbers=n) for n in (False, True))
+    changed = (plain != numbered).any(axis=2)
+    assert changed[22:40, 2:22].any()
+    assert changed[:18, 65:].any()
+    assert not changed[:, 25:60].any()

@@ -26,7 +26,7 @@ LONGEST_BRIDGE = 10  # frames over which the last clear view still predicts the 
 # Confidence is the likeness to the model, as a share of what it has lately been.
 FOUND = 0.4  # a search ends on a region above this
 DOUBTFUL = 0.35  # a search begins below this
-LOST = 0.06  # nothing is reported below this, nor a doubtful region that appears from nowhere
+HOPELESS = 0.06  # nothing is reported below this, nor a doubtful region that appears from nowhere
 
 
 class _View(NamedTuple):
@@ -51,7 +51,7 @@ class _Outline:
     def is_credible(self) -> bool:
         """Whether it looks like the object, or is a remnant that the flow carried from it."""
         carried = self.prediction.trust[self.mask] * self.prediction.memory.mask[self.mask]
-        return self.confidence >= (LOST if carried.sum() > 0.3 * len(carried) else DOUBTFUL)
+        return self.confidence >= (HOPELESS if carried.sum() > 0.3 * len(carried) else DOUBTFUL)
 
 
 @dataclass(frozen=True, kw_only=True)
