@@ -20,6 +20,7 @@ from .io import save_model as save_model
 from .io import write_mask as write_mask
 from .io import write_masks as write_masks
 from .io import write_video as write_video
+from .measure import measure as measure
 from .numerics.checks import InputError as InputError
 from .numerics.clip import Clip as Clip
 from .numerics.metrics import adjusted_rand_index as adjusted_rand_index

@@ -20,6 +20,10 @@ def add_clip_arguments(parser: argparse.ArgumentParser) -> None:
     add("--stop", type=int, metavar="N", help="the frame to stop before (default: the end)")
     add("--method", choices=("default", "paper"), help="'paper' runs the method as published")
     add("--smoothness", type=float, metavar="X", help="higher gives shorter outlines (default: 1)")
+    add = parser.add_argument_group("units of measurements.csv (default: the file's)").add_argument
+    add("--pixel-size", type=float, metavar="X", help="the width of a pixel")
+    add("--unit", metavar="NAME", help="the unit of that width, such as µm")
+    add("--frame-interval", type=float, metavar="SECONDS", help="the time from frame to frame")
 
 
 def run_job(kind: Any, arguments: argparse.Namespace, inputs: dict[str, str | None]) -> int:

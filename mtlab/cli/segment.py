@@ -1,7 +1,7 @@
 """Split a clip into regions that move differently.
 
-Writes labels.png, overlay.png, confidence.png, classes.json, models/ and run.json; with --moving,
-labels/, overlay.mp4 and run.json.
+Writes labels.png, overlay.png, confidence.png, classes.json, models/, measurements.csv and
+run.json; with --moving, labels/, overlay.mp4, measurements.csv, area.png, paths.png and run.json.
 """
 
 import argparse

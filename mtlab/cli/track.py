@@ -1,6 +1,7 @@
 """Follow objects through a clip.
 
-Writes masks/00000.png and so on, overlay.mp4, track.csv and run.json.
+Writes masks/00000.png and so on, overlay.mp4, track.csv, measurements.csv, area.png, paths.png and
+run.json.
 """
 
 import argparse
@@ -41,7 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from mtlab.runs.track import CORRECTION, TrackJob
+    from mtlab.runs.job import CORRECTION
+    from mtlab.runs.track import TrackJob
 
     inputs = {"mask": arguments.mask, "scribbles": arguments.scribbles}
     inputs |= {f"{CORRECTION}{frame}": file for frame, file in arguments.correct}

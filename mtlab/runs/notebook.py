@@ -15,6 +15,7 @@ from typing import Any
 
 from mtlab.io.files import read_json, reading
 from mtlab.numerics.threads import thread_count
+from mtlab.runs.record import plain
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _SOCKET_PATH_LIMIT = 90  # bytes; Unix allows 103 or more, and Jupyter adds to the name
@@ -54,17 +55,6 @@ def declared_parameters(notebook: Path) -> dict[str, Any]:
     return declared
 
 
-def plain(value: Any) -> Any:
-    """``value`` in the types that JSON and papermill take: no tuples, paths or NumPy numbers."""
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, list | tuple | range):
-        return [plain(part) for part in value]
-    if isinstance(value, dict):
-        return {key: plain(part) for key, part in value.items()}
-    return value.tolist() if hasattr(value, "tolist") else value
-
-
 class NotebookRunner:
     """Runs notebooks, from any number of threads, each in a new kernel."""
 
@@ -72,7 +62,14 @@ class NotebookRunner:
         self._managers: list[Any] = []
         self._stopped = False
 
-    def run(self, notebook: Path, parameters: Mapping[str, Any], executed: Path | None) -> None:
+    def run(
+        self,
+        notebook: Path,
+        parameters: Mapping[str, Any],
+        executed: Path | None,
+        *,
+        cwd: Path | None = None,
+    ) -> None:
         """Run the cells before the one tagged ``explorer``, and save them as ``executed``."""
         import nbformat
         import papermill
@@ -91,7 +88,7 @@ class NotebookRunner:
                     language="python",
                     progress_bar=False,
                     start_timeout=300,
-                    kernel_manager_class=self._manager_class(Path(sockets)),
+                    kernel_manager_class=self._manager_class(Path(sockets), cwd),
                     shutdown_kernel="immediate",
                     coalesce_streams=True,  # a progress bar leaves only its last state
                 )
@@ -109,7 +106,7 @@ class NotebookRunner:
             if process := getattr(manager.provisioner, "process", None):
                 process.kill()
 
-    def _manager_class(self, sockets: Path) -> type:
+    def _manager_class(self, sockets: Path, cwd: Path | None) -> type:
         from jupyter_client.kernelspec import KernelSpec
         from jupyter_client.manager import AsyncKernelManager
 
@@ -125,6 +122,8 @@ class NotebookRunner:
                 # Kernels that start together can race for a TCP port, so prefer a Unix socket.
                 if os.name == "posix" and len(bytes(sockets)) < _SOCKET_PATH_LIMIT:
                     self.transport, self.ip = "ipc", str(sockets / "kernel")
+                if cwd:  # papermill's own option would change this process's folder
+                    options["cwd"] = str(cwd)
                 runner._managers.append(self)
                 await super().start_kernel(**options, stderr=subprocess.DEVNULL)
                 if runner._stopped:

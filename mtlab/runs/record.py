@@ -5,6 +5,7 @@ import os
 import platform
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -38,10 +39,21 @@ def describe_run(parameters: Record, inputs: Record, result: str, files: dict[st
         "parameters": parameters,
         "seed": parameters.get("seed"),
         "inputs": inputs,
-        "packages": package_versions(),
+        "packages": dict(package_versions()),
         "result": result,
         "files": files,
     }
+
+
+def plain(value: Any) -> Any:
+    """``value`` in the types that JSON and papermill take: no tuples, paths or NumPy numbers."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, list | tuple | range):
+        return [plain(part) for part in value]
+    if isinstance(value, dict):
+        return {key: plain(part) for key, part in value.items()}
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def runs_of(record: Record) -> list[Record]:
@@ -78,6 +90,7 @@ def record_path(path: PathLike) -> Path:
     return place / NAME if place.is_dir() else place
 
 
+@cache
 def package_versions() -> dict[str, str]:
     """The versions of Python and of the packages that can change a result."""
     versions = {"python": platform.python_version()}
@@ -87,17 +100,25 @@ def package_versions() -> dict[str, str]:
     return versions
 
 
-def describe_inputs(paths: Mapping[str, PathLike], folder: Path) -> Record:
-    """Where each input lies, also as seen from the output folder, and its hash."""
+def describe_inputs(
+    paths: Mapping[str, PathLike], folder: Path, drafts: Path | None = None
+) -> Record:
+    """Where each input lies, also as seen from the output folder, and its hash.
+
+    An input in ``drafts`` is described where it will lie once they are published.
+    """
     described = {}
     for role, given in paths.items():
-        path = relative = existing_path(given).resolve()
+        path = now = existing_path(given).resolve()
+        if drafts and now.is_relative_to(drafts.resolve()):
+            path = folder.resolve() / now.relative_to(drafts.resolve())
+        relative = path
         with suppress(ValueError):  # on another drive
             relative = Path(os.path.relpath(path, folder.resolve()))
         described[role] = {
             "path": str(path),
             "relative": relative.as_posix(),
-            "sha256": input_hash(path),
+            "sha256": input_hash(now),
         }
     return described
 
@@ -106,12 +127,12 @@ def locate_inputs(run: Record, folder: Path) -> dict[str, Path]:
     """Find a run's inputs, unchanged, where they were or where they moved to with ``folder``."""
     found = {}
     for role, entry in run["inputs"].items():
-        places = [p for p in (Path(entry["path"]), folder / entry["relative"]) if p.exists()]
+        places = [p for p in (folder / entry["relative"], Path(entry["path"])) if p.exists()]
         same = next((place for place in places if input_hash(place) == entry["sha256"]), None)
         if same is None:
             cause = "has changed since the run" if places else "is missing"
             raise InputError(f"the run's {role}, {entry['path']}, {cause}")
-        found[role] = same
+        found[role] = same.resolve()
     return found
 
 

@@ -1,25 +1,33 @@
 """Running again what a run.json describes, and comparing the results."""
 
+import re
 import tempfile
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mtlab.io import read_mask
 from mtlab.io.files import PathLike, local_path
-from mtlab.io.pictures import read_picture
 from mtlab.numerics.checks import InputError, check_choice
 from mtlab.runs.comparison import compare_figures
 from mtlab.runs.record import (
     Record,
     locate_inputs,
+    output_hash,
     package_versions,
     read_record,
     record_path,
     runs_of,
 )
+
+if TYPE_CHECKING:
+    from mtlab.runs.job import Job
+
+_LABELS = re.compile(r"(labels|labels/\d+|masks/\d+)\.png")
 
 
 @dataclass(frozen=True)
@@ -44,7 +52,7 @@ def repeat_run(
         if command == "figures":
             yield from _repeat_figures(record["figures"], names, folder, again)
         else:
-            yield _repeat_job(record, folder, again)
+            yield _repeat_job(path, again)
 
 
 def check_figures(folder: Path, names: Sequence[str]) -> Generator[Verdict, None, None]:
@@ -62,21 +70,33 @@ def check_figures(folder: Path, names: Sequence[str]) -> Generator[Verdict, None
         yield from _repeat_figures(record["figures"], names, folder, Path(again))
 
 
-def _repeat_job(record: Record, folder: Path, again: Path) -> Verdict:
+def open_run(path: PathLike) -> tuple["Job", dict[str, Path]]:
+    """The job of a ``segment`` or ``track`` run, and its inputs, which must be unchanged."""
     from mtlab.runs.segment import SegmentJob
     from mtlab.runs.track import TrackJob
 
-    kind = SegmentJob if record["command"] == "segment" else TrackJob
-    job = kind.from_parameters(record["parameters"])
-    new, _ = job.run(locate_inputs(record, folder), again)
-    if new["result"] == record["result"]:
-        return Verdict(job.command, True, "every label is the same")
-    maps = [name for name in new["files"] if name.startswith(("labels", "masks/"))]
-    detail = "the labels are not the same"
-    if all((folder / name).exists() for name in maps):
-        pairs = ((read_picture(folder / n).pixels, read_picture(again / n).pixels) for n in maps)
+    record = read_record(path)
+    command = check_choice(record["command"], ("segment", "track"), f"kind of run in {path}")
+    job = (SegmentJob if command == "segment" else TrackJob).from_parameters(record["parameters"])
+    return job, locate_inputs(record, record_path(path).parent)
+
+
+def _repeat_job(path: PathLike, again: Path) -> Verdict:
+    record, folder = read_record(path), record_path(path).parent
+    job, inputs = open_run(path)
+    new, _ = job.run(inputs, again)
+    same, detail = new["result"] == record["result"], "the labels are not the same"
+    old, maps = (
+        {k: v for k, v in run["files"].items() if _LABELS.fullmatch(k)} for run in (record, new)
+    )
+    if not same and old.keys() == maps.keys() and all((folder / name).exists() for name in maps):
+        pairs = ((read_mask(folder / name), read_mask(again / name)) for name in maps)
         if share := np.mean([np.mean(a != b) if a.shape == b.shape else 1 for a, b in pairs]):
             detail = f"{100 * share:.3g}% of the pixels have another label"
+        else:  # the same labels in another integer type, unless the files were edited
+            same = all(output_hash(folder / name) == old[name] for name in old)
+    if same:
+        return Verdict(job.command, True, "every label is the same")
     return Verdict(job.command, False, detail + _changed_packages(record))
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 import mtlab
 from mtlab.io import load_model, save_model
@@ -15,9 +14,10 @@ from mtlab.io.masks import save_labels
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.clip import Frame
 from mtlab.plot import overlay
-from mtlab.runs.job import Job, Outcome, read_marks
+from mtlab.runs.job import Job, Outcome, Progress, read_marks
 from mtlab.runs.record import pixel_hash
 from mtlab.runs.sequence import write_sequence
+from mtlab.runs.tables import MEASUREMENTS, MeasurementTable, csv_writer, save_picture
 
 _PASSED_ON = ("smoothness", "block_size", "window", "noise_floor", "dead_zone", "reduction")
 
@@ -28,8 +28,8 @@ class SegmentJob(Job):
 
     command = "segment"
     writes = (
-        r"(labels|confidence|overlay)\.png|(classes|library)\.json|models/class-\d+\.json"
-        r"|labels/\d+\.png|overlay\.mp4"
+        r"(labels|confidence|overlay|area|paths)\.png|(classes|library)\.json|models/class-\d+\.json"
+        r"|labels/\d+\.png|overlay\.mp4|measurements\.csv"
     )
 
     classes: int | str = 2
@@ -41,8 +41,11 @@ class SegmentJob(Job):
     dead_zone: float | None = None
     reduction: int | None = None
 
-    def work(self, inputs: dict[str, Path], drafts: Path) -> Outcome:
-        first, frames = self.first_and_all(clip := inputs["clip"])
+    def work(
+        self, inputs: dict[str, Path], drafts: Path, solved: Any, progress: Progress | None
+    ) -> Outcome:
+        measurer = self.measurer()
+        first, frames = self.first_and_all(clip := inputs["clip"], progress)
         marks = read_marks(inputs, first.shape)
         options: dict[str, Any] = {role: marks.get(role) for role in ("scribbles", "mask")}
         options |= {name: getattr(self, name) for name in _PASSED_ON}
@@ -51,10 +54,14 @@ class SegmentJob(Job):
             if self.method != "default" or self.learn or library:
                 raise InputError("--moving cannot go with --method paper, --learn or --library")
             return self._follow(frames, options, drafts)
-        found = mtlab.segment_textures(frames, self.classes, method=self.method, **options)
+        found = solved or mtlab.segment_textures(
+            frames, self.classes, method=self.method, **options
+        )
         save_labels(drafts / "labels.png", found.labels)
-        _save_picture(drafts / "overlay.png", overlay(first, found.labels))
-        _save_picture(drafts / "confidence.png", np.rint(found.confidence * 255).astype(np.uint8))
+        save_picture(drafts / "overlay.png", overlay(first, found.labels))
+        save_picture(drafts / "confidence.png", np.rint(found.confidence * 255).astype(np.uint8))
+        with csv_writer(drafts / MEASUREMENTS) as writer:
+            MeasurementTable(writer, measurer).add(self.start, found.labels, first)
         regions = [found.labels == label for label in range(found.n_classes)]
         classes: list[dict[str, Any]] = []
         for label, region in enumerate(regions):
@@ -83,10 +90,11 @@ class SegmentJob(Job):
         return mtlab.TextureLibrary(dict(zip(names, models, strict=True)))
 
     def _follow(self, frames: Iterator[Frame], options: dict[str, Any], drafts: Path) -> Outcome:
-        def solve(stream: Iterator[Frame]) -> Iterator[np.ndarray]:
-            return (step.labels for step in mtlab.iter_textures(stream, self.classes, **options))
+        def solve(stream: Iterator[Frame]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+            for step in mtlab.iter_textures(stream, self.classes, **options):
+                yield step.labels, step.labels
 
-        result, count = write_sequence(frames, solve, drafts / "labels", self.start)
+        result, count = write_sequence(self, frames, solve, drafts)
         return Outcome(result, f"{count} frames labelled")
 
 
@@ -95,7 +103,3 @@ def _read_library(path: Path) -> Any:
     if not isinstance(library, mtlab.TextureLibrary):
         raise InputError(f"{path} holds a {type(library).__name__}; make a library with --learn")
     return library
-
-
-def _save_picture(file: Path, pixels: np.ndarray) -> None:
-    Image.fromarray(pixels).save(file, compress_level=1)

@@ -1,7 +1,5 @@
 """The work of ``mtlab track``."""
 
-import csv
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,13 +8,18 @@ from typing import Any
 import numpy as np
 
 import mtlab
-from mtlab.io import count_frames, iter_frames
+from mtlab.io import iter_frames
+from mtlab.measure.labels import step_labels
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.clip import Frame
-from mtlab.runs.job import Job, Outcome, read_marks
+from mtlab.runs.job import CORRECTION, Job, Outcome, Progress, read_marks
 from mtlab.runs.sequence import write_sequence
+from mtlab.runs.tables import cell, csv_writer
 
-CORRECTION = "correction of frame "
+COLUMNS = (
+    *("frame", "time", "object", "status", "confidence", "area", "x", "y"),
+    *("left", "top", "width", "height"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,33 +30,42 @@ class TrackJob(Job):
     """
 
     command = "track"
-    writes = r"overlay\.mp4|track\.csv|masks/\d+\.png"
+    writes = r"overlay\.mp4|(track|measurements)\.csv|(area|paths)\.png|masks/\d+\.png"
 
     boxes: list[list[int]] | None = None
     from_motion: int | None = None
 
-    def work(self, inputs: dict[str, Path], drafts: Path) -> Outcome:
-        first, frames = self.first_and_all(inputs["clip"])
-        marks = read_marks(inputs, first.shape)
+    def work(
+        self, inputs: dict[str, Path], drafts: Path, solved: Any, progress: Progress | None
+    ) -> Outcome:
+        first, frames = self.first_and_all(inputs["clip"], progress)
+        marks, lost = read_marks(inputs, first.shape), 0
         options: dict[str, Any] = {"method": self.method, "smoothness": self.smoothness}
         options["corrections"] = self._corrections(inputs["clip"], marks)
-        mask, lost = self._first_mask(inputs, first, marks), 0
 
-        def solve(stream: Iterator[Frame]) -> Iterator[np.ndarray]:
+        def solve(stream: Iterator[Frame]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             nonlocal lost
-            for step in mtlab.iter_tracking(stream, mask, **options):
+            steps = solved
+            if steps is None:
+                steps = mtlab.iter_tracking(
+                    stream, self._first_mask(inputs, first, marks), **options
+                )
+            for step in steps:
                 rows = [row | {"frame": self.start + step.index} for row in step.rows]
-                if step.index == 0:
-                    table.writerow(rows[0].keys())
-                table.writerows(map(_cell, row.values()) for row in rows)
+                table.writerows([cell(row[name]) for name in COLUMNS] for row in rows)
                 lost += any(row["status"] == "lost" for row in rows)
-                yield step.mask
+                yield step.mask, step_labels(step)
 
-        with (drafts / "track.csv").open("w", newline="", encoding="utf-8") as file:
-            table = csv.writer(file)
-            result, count = write_sequence(frames, solve, drafts / "masks", self.start)
+        with csv_writer(drafts / "track.csv") as table:
+            table.writerow(COLUMNS)
+            result, count = write_sequence(self, frames, solve, drafts)
         losses = f", with an object lost in {lost}" if lost else ""
         return Outcome(result, f"{count} frames tracked{losses}")
+
+    def first_mask(self, inputs: dict[str, Path]) -> np.ndarray:
+        """The labels from which tracking starts."""
+        first = next(self.frames(inputs["clip"]))
+        return self._first_mask(inputs, first, read_marks(inputs, first.shape))
 
     def _first_mask(
         self, inputs: dict[str, Path], first: np.ndarray, marks: dict[str, np.ndarray]
@@ -79,16 +91,10 @@ class TrackJob(Job):
         given = {
             k.removeprefix(CORRECTION): v for k, v in marks.items() if k.startswith(CORRECTION)
         }
-        last = self.start + count_frames(clip, self.start, self.stop) - 1 if given else 0
+        last = self.start + self.count(clip) - 1 if given else 0
         for frame in given:
             if not (frame.isdecimal() and self.start < int(frame) <= last):
                 raise InputError(
                     f"a correction needs a frame from {self.start + 1} to {last}, not {frame}"
                 )
         return {int(frame) - self.start: mask for frame, mask in given.items()}
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, float | np.floating):
-        return "" if math.isnan(value) else round(float(value), 6)
-    return value

@@ -2,12 +2,13 @@
 
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mtlab.io.files import drafts_in, read_json, write_json
 from mtlab.numerics.checks import InputError
 from mtlab.runs.output import OutputFolder, file_hashes
 from mtlab.runs.record import Record, describe_run, new_record
+from mtlab.runs.tables import as_text
 from mtlab.sweeps.worker import Report
 
 if TYPE_CHECKING:
@@ -54,16 +55,10 @@ class SweepFolder:
     ) -> None:
         """Replace the table, the plot and the record."""
         with drafts_in(self.path) as drafts:
-            cells = table.map(_as_text).rename(columns=_as_text)
+            cells = table.map(as_text).rename(columns=as_text)
             cells.to_csv(drafts / "table.csv", index=False, errors="backslashreplace")
             if plot:
                 plot.savefig(drafts / "plot.png", dpi=200)
             files = file_hashes(drafts)
             run = describe_run(parameters, inputs, files["table.csv"], files)
             self._output.publish(drafts, new_record("sweep", run))
-
-
-def _as_text(value: Any) -> Any:
-    """A spreadsheet would take text that starts like a formula for one."""
-    is_risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if is_risky else value

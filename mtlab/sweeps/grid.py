@@ -17,8 +17,7 @@ import numpy as np
 from mtlab import scenes
 from mtlab.io.files import PathLike, existing_path, local_path
 from mtlab.numerics.checks import InputError, check_choice
-from mtlab.runs.notebook import plain
-from mtlab.runs.record import describe_inputs, input_hash
+from mtlab.runs.record import describe_inputs, input_hash, plain
 from mtlab.sweeps.dispatch import Dispatcher
 from mtlab.sweeps.fingerprint import fingerprint, package_fingerprint
 from mtlab.sweeps.folder import SweepFolder

@@ -14,7 +14,8 @@ from typing import Any
 from mtlab.io.files import PathLike, existing_path, read_json, reading
 from mtlab.numerics.checks import InputError, check_choice
 from mtlab.runs.figures import FIGURES, figure_notebook
-from mtlab.runs.notebook import NotebookRunner, declared_parameters, plain
+from mtlab.runs.notebook import NotebookRunner, declared_parameters
+from mtlab.runs.record import plain
 
 Scores = dict[str, Any]
 Results = tuple[Scores, dict[str, bytes]]

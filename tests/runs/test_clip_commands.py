@@ -72,8 +72,11 @@ def test_segment_counts_classes_and_follows_boundaries(command, textures):
     assert "2 classes" in command("segment textures.npy -o out --classes auto")[1]
     assert command("segment textures.npy -o out --moving")[0] == 0
     assert sorted(file.name for file in Path("out").iterdir()) == [
+        "area.png",
         "labels",
+        "measurements.csv",
         "overlay.mp4",
+        "paths.png",
         "run.json",
     ]
     assert_array_equal(masks_in("out/labels"), mtlab.track_textures(textures[0]).labels)

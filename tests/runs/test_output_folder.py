@@ -118,6 +118,30 @@ def test_an_interrupted_run_leaves_the_earlier_results(command, snapshot, object
     assert snapshot() == before
 
 
+KILLED_AT_A_MOVE = """
+import os, runpy, sys
+left = int(sys.argv.pop(1))
+def watch(event, names):
+    global left
+    if event == "os.rename" and any(".mtlab" not in str(name) for name in names[:2]):
+        if (left := left - 1) < 0:
+            os._exit(9)
+sys.addaudithook(watch)
+runpy.run_module("mtlab", run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize("moves", [3, 18])  # while the old files leave, and while the new ones come
+def test_a_run_killed_while_it_moves_its_files_does_not_block_the_next(command, snapshot, moves):
+    command(TRACK)
+    before = snapshot()
+    line = [sys.executable, "-c", KILLED_AT_A_MOVE, str(moves), *TRACK.split(), "--start", "1"]
+    assert subprocess.run(line).returncode == 9
+    assert not Path("out/run.json").exists()
+    assert command(TRACK)[0] == 0
+    assert snapshot() == before
+
+
 @posix_only
 @pytest.mark.parametrize("room", [100, 1500, 4000])
 @pytest.mark.parametrize("line", [TRACK, "segment textures.npy -o out"])

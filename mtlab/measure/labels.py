@@ -1,0 +1,110 @@
+"""Labels in any of the forms that users hold them in, as one stream of numbered frames."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from mtlab.numerics.checks import InputError, check_numbers, check_whole, size_text
+
+Box = tuple[slice, slice]
+
+
+class LabelStream:
+    """Yields (frame number, labels) in rising order, and can be read once.
+
+    ``single`` is true for one map without a number, ``numbered`` for frames that came with their
+    numbers, and ``textures`` for a result of texture segmentation.
+    """
+
+    def __init__(self, labels: Any, name: str) -> None:
+        self.name, self.numbered = name, False
+        if isinstance(labels, str | PathLike):
+            raise InputError(f"{name} must be arrays; read files with mtlab.io.iter_masks")
+        self._lone_label, self.textures = _lone_label(labels), hasattr(labels, "labels")
+        labels = getattr(labels, "masks", labels)
+        labels = getattr(labels, "labels", getattr(labels, "mask", labels))
+        if isinstance(labels, Mapping):
+            labels = sorted(labels.items(), key=lambda item: check_whole(item[0], "a frame number"))
+        if not isinstance(labels, Iterable) or getattr(labels, "ndim", 2) not in (2, 3):
+            raise InputError(f"{name} must be (rows, columns) or (time, rows, columns)")
+        items = iter(labels)
+        if (first := next(items, ...)) is ...:
+            raise InputError(f"{name} holds no frames")
+        self.single = not _is_numbered(first) and np.ndim(first) == 1
+        self.textures |= hasattr(first, "labels")
+        self._items: Iterable[Any] = [labels] if self.single else chain([first], items)
+
+    def __iter__(self) -> Iterator[tuple[int, np.ndarray | None]]:
+        """None stands for a frame without labels."""
+        last, shape = -1, None
+        for number, item in enumerate(self._items):
+            if _is_numbered(item):
+                number, item = item
+                self.numbered = True
+            elif hasattr(item, "mask") or hasattr(item, "labels"):  # a step of a solver's stream
+                number, item = item.index, step_labels(item)
+            last = check_whole(number, f"the next frame number of {self.name}", last + 1)
+            if item is not None:
+                item = whole_labels(item, f"frame {number} of {self.name}", self._lone_label)
+                if item.shape != (shape := shape or item.shape):
+                    sizes = f"{size_text(item.shape)}, but earlier ones are {size_text(shape)}"
+                    raise InputError(f"frame {number} of {self.name} is {sizes}")
+            yield last, item
+
+
+def step_labels(step: Any) -> np.ndarray:
+    """The integer labels of a step of `iter_tracking` or `iter_textures`."""
+    if hasattr(step, "labels"):
+        return step.labels
+    return whole_labels(step.mask, "the mask", _lone_label(step))
+
+
+def whole_labels(given: Any, name: str, true_label: int = 1) -> np.ndarray:
+    """An (H, W) array of integers, in which True has become ``true_label``."""
+    labels = check_numbers(given, name)
+    if labels.ndim != 2:
+        raise InputError(f"{name} must be (rows, columns), not {labels.shape}")
+    if labels.dtype == bool:
+        return labels * np.min_scalar_type(true_label).type(true_label)
+    if labels.dtype.kind == "f" and (labels % 1).any():
+        raise InputError(f"{name} holds fractions; labels are whole numbers")
+    labels = labels.astype(np.int64) if labels.dtype.kind == "f" else labels
+    return given if isinstance(given, np.ndarray) and given.dtype == labels.dtype else labels
+
+
+def run_starts(*maps: np.ndarray) -> np.ndarray:
+    """The flat index at which each run begins: a stretch of a row in which no map changes."""
+    starts = np.zeros(maps[0].shape, bool)
+    starts[:, 0] = True
+    for labels in maps:
+        starts[:, 1:] |= labels[:, 1:] != labels[:, :-1]
+    return np.flatnonzero(starts)
+
+
+def bounding_boxes(labels: np.ndarray) -> dict[int, Box]:
+    """The box of each label that occurs, in rising order. The cost is that of one comparison."""
+    starts = run_starts(labels)
+    rows, lefts = np.divmod(starts, labels.shape[1])
+    rights = lefts + np.diff(starts, append=labels.size)
+    values = np.asarray(labels)[rows, lefts]
+    order = np.argsort(values, kind="stable")
+    found, firsts = np.unique(values[order], return_index=True)
+    low = np.minimum.reduceat(np.column_stack([rows, lefts])[order], firsts).tolist()
+    high = np.maximum.reduceat(np.column_stack([rows + 1, rights])[order], firsts).tolist()
+    return {
+        label: np.s_[top:bottom, left:right]
+        for label, (top, left), (bottom, right) in zip(found.tolist(), low, high, strict=True)
+    }
+
+
+def _is_numbered(item: Any) -> bool:
+    return isinstance(item, tuple) and len(item) == 2 and np.ndim(item[1]) == 2
+
+
+def _lone_label(result: Any) -> int:
+    """A lone tracked object has boolean masks, and its number only in the result's rows."""
+    rows = getattr(result, "rows", None)
+    return rows[0]["object"] if rows else 1
