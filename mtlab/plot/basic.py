@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
-from mtlab.numerics.checks import InputError, check_image, check_mask
+from mtlab.numerics.checks import InputError, check_choice, check_image, check_mask
 from mtlab.plot.marks import draw_outline, draw_picture, spotlit
 from mtlab.plot.pictures import LABEL_COLOURS, motion_limit, motion_picture
 from mtlab.plot.sheet import Sheet, styled
@@ -82,7 +82,10 @@ def cell_row(values: ArrayLike, masks: Mapping[str, ArrayLike]) -> Sheet:
     chosen = {title: check_mask(mask, numbers.shape)[..., None] for title, mask in masks.items()}
     colours = np.array([LABEL_COLOURS[0], (235, 235, 235)], np.uint8)
     sheet = row({title: np.where(mask, *colours) for title, mask in chosen.items()})
+    rows, columns = numbers.shape
     for axes in sheet.axes:
+        axes.set_xlim(-1.25, columns + 0.25)  # a margin, or neighbouring grids would read as one
+        axes.add_patch(Rectangle((-0.5, -0.5), columns, rows, fill=False, clip_on=False, zorder=2))
         for (y, x), number in np.ndenumerate(numbers):
             axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fill=False, color="white"))
             axes.text(x, y, f"{number:+g}".replace("-", "−"), ha="center", va="center", size=11)
@@ -90,7 +93,14 @@ def cell_row(values: ArrayLike, masks: Mapping[str, ArrayLike]) -> Sheet:
 
 
 @styled()
-def curves(x: ArrayLike, lines: Mapping[str, ArrayLike], x_label: str, y_label: str) -> Sheet:
+def curves(
+    x: ArrayLike,
+    lines: Mapping[str, ArrayLike],
+    x_label: str,
+    y_label: str,
+    *,
+    errors: Mapping[str, ArrayLike] | None = None,
+) -> Sheet:
     """A line chart.
 
     Parameters
@@ -99,12 +109,15 @@ def curves(x: ArrayLike, lines: Mapping[str, ArrayLike], x_label: str, y_label: 
     lines : dict
         Names, and for each N values.
     x_label, y_label : str
+    errors : dict, optional
+        Names of lines, and for each how far its N error bars reach above and below it.
     """
+    errors = {check_choice(name, lines, "line"): bars for name, bars in dict(errors or {}).items()}
     sheet = Sheet()
     (axes,) = sheet.chart_row(1, height=1.7)
     for index, (name, values) in enumerate(lines.items()):
         marker = _MARKERS[index % len(_MARKERS)] if np.size(x) <= 25 else ""
-        axes.plot(x, values, marker=marker, label=name)
+        axes.errorbar(x, values, errors.get(name), marker=marker, capsize=2.5, label=name)
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.legend()
     return sheet
