@@ -1,13 +1,15 @@
 """Descent on eq. 6 by a level set in a narrow band, with φ > 0 inside."""
 
+import cv2
 import numpy as np
 
 from mtlab.numerics.compiled import kernel
 from mtlab.numerics.images import distance_inside
 
 BAND = 6.0  # pixels on each side of the contour; also the farthest that one descent moves it
-TIME_STEP = 26.0
-STEPS_A_DESCENT = 6
+TIME_STEP = 4.0  # Δt δ(0)
+STEPS_A_DESCENT = 12
+HOLE_SIDE = 5  # pixels
 
 
 def signed_distance(mask: np.ndarray) -> np.ndarray:
@@ -26,10 +28,24 @@ def outline_length(mask: np.ndarray) -> float:
 def descend(phi: np.ndarray, band: np.ndarray, force: np.ndarray, smoothness: float) -> None:
     """Move φ by eq. 7 at the flat indices ``band``, and make it a distance again, in place."""
     rows, columns = np.divmod(band.astype(np.int32), np.int32(phi.shape[1]))
-    _step(phi, rows, columns, force, np.float32(smoothness))
+    # As on a chessboard, so that the contour moves as fast against the order of pixels as with it.
+    order = np.argsort(((rows + columns) % 2).astype(np.uint8), kind="stable")
+    _step(phi, rows[order], columns[order], force[order], np.float32(smoothness))
     top, left = max(rows.min() - int(BAND), 0), max(columns.min() - int(BAND), 0)
     box = np.s_[top : rows.max() + int(BAND) + 1, left : columns.max() + int(BAND) + 1]
     _reinitialise(phi, top, left, signed_distance(phi[box] > 0))
+
+
+def open_holes(phi: np.ndarray, force: np.ndarray, smoothness: float) -> None:
+    """Take out each small square whose loss lowers eq. 6, given the (H, W) ``force`` inside.
+
+    δ lets only the contour move, so it could never find background that it already encloses.
+    """
+    square = np.ones((HOLE_SIDE, HOLE_SIDE), np.uint8)
+    gains = cv2.boxFilter(np.where(phi > 0, force, 0), -1, square.shape, normalize=False)
+    holes = cv2.dilate((gains < -4 * HOLE_SIDE * smoothness).view(np.uint8), square).view(bool)
+    if (holes := holes & (force < 0)).any():
+        _reinitialise(phi, 0, 0, signed_distance((phi > 0) & ~holes))
 
 
 @kernel
@@ -38,7 +54,7 @@ def _reinitialise(phi: np.ndarray, top: int, left: int, distance: np.ndarray) ->
     for y in range(len(distance)):
         line, fresh = phi[top + y, left:], distance[y]
         for x in range(len(fresh)):
-            line[x] = min(max(line[x], -1), 1) if abs(fresh[x]) < 0.6 else fresh[x]
+            line[x] = min(max(line[x], -1), 1) if abs(fresh[x]) < 1 else fresh[x]
 
 
 @kernel
@@ -49,23 +65,33 @@ def _step(
     force: np.ndarray,
     smoothness: np.float32,
 ) -> None:
-    """∂φ/∂t = δ(φ) (force + μκ), with κ semi-implicit as in Chan and Vese (2001)."""
+    """∂φ/∂t = δ(φ) (force + μκ), with κ semi-implicit as in Chan and Vese (2001).
+
+    δ is constant where |φ| < 1 and 0 beyond, so only φ cut off at ±1 matters. A δ with tails would
+    let each pixel of the band follow its own noise.
+    """
     height, width = phi.shape
-    one, quarter, small = np.float32(1), np.float32(0.25), np.float32(0.01)
-    for turn in range(2 * STEPS_A_DESCENT):
-        # Alternate pixels do not wait for one another's results.
-        for n in range(turn % 2, len(rows), 2):
+    one, quarter, small = np.float32(1), np.float32(0.25), np.float32(0.1)
+    inertia = np.float32(1 / TIME_STEP)
+    for _ in range(STEPS_A_DESCENT):
+        for n in range(len(rows)):
             y, x = rows[n], columns[n]
-            here = phi[y, x]
-            up, down = phi[max(y - 1, 0), x], phi[min(y + 1, height - 1), x]
-            left, right = phi[y, max(x - 1, 0)], phi[y, min(x + 1, width - 1)]
+            here = min(max(phi[y, x], -one), one)
+            up = min(max(phi[max(y - 1, 0), x], -one), one)
+            down = min(max(phi[min(y + 1, height - 1), x], -one), one)
+            left = min(max(phi[y, max(x - 1, 0)], -one), one)
+            right = min(max(phi[y, min(x + 1, width - 1)], -one), one)
+            if abs(here + up + down + left + right) == 5:
+                continue
             across = quarter * (right - left) * (right - left) + small
             along = quarter * (down - up) * (down - up) + small
-            pull, total = force[n], np.float32(0)
+            pull, total, on_contour = force[n], np.float32(0), False
             for other, sideways in ((up, across), (down, across), (left, along), (right, along)):
                 weight = smoothness / np.sqrt((other - here) * (other - here) + sideways)
                 pull += weight * other
                 total += weight
-            inertia = np.float32(np.pi / TIME_STEP) * (one + here * here)  # 1 / (Δt δ), with ε = 1
-            moved = (inertia * here + pull) / (inertia + total)
-            phi[y, x] = min(max(moved, np.float32(-BAND)), np.float32(BAND))
+                on_contour |= (other > 0) != (here > 0)
+            moved = min(max((inertia * here + pull) / (inertia + total), -one), one)
+            # The contour moves to a pixel; it does not appear there.
+            if on_contour or (moved > 0) == (here > 0):
+                phi[y, x] = moved

@@ -1,7 +1,6 @@
 """The paper's stages: Gaussian mixtures, and a level set that moves some pixels a round."""
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -11,11 +10,9 @@ from mtlab.contour.forces import Force, LogDensities, data_cost, extra_force, fo
 from mtlab.contour.masks import grown
 from mtlab.contour.model import RegionModel
 from mtlab.contour.paper import levelset
-from mtlab.contour.paper.mixture import GaussianMixture, log_densities
-from mtlab.numerics.images import resize, scaled_shape
+from mtlab.contour.paper.mixture import MIN_VARIANCE, GaussianMixture, log_densities
+from mtlab.numerics.images import noise_level, resize, scaled_shape
 from mtlab.numerics.sampling import spread_sample
-
-_MODEL_MIXTURES: WeakKeyDictionary[RegionModel, GaussianMixture] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +20,9 @@ class PaperMatcher:
     """``method="paper"`` of `match_region`, with the settings that the paper leaves open."""
 
     force: Force | None = None  # added to the bracket of eq. 7
+    components: int = 6  # of each mixture
+    noise_floor: float = 0.5  # times the picture's noise: the least width of a component
     samples: int = 1500  # pixels of each side in an EM fit
-    fresh_fit_every: int = 4  # rounds; in between, EM goes on from the last mixture
     pixels_per_descent: int = 80  # a round has one descent for each, along the grid's longer side
     coarseness: float = 1.5  # the grid's spacing, in pixels of the model's working size
 
@@ -57,39 +55,48 @@ class LevelSetContour(Contour):
         self.mask, self._image, self._settings = start, image, settings
         self._picture = model.scale.apply(image)
         self._terms, self._smoothness = terms, smoothness
-        if model not in _MODEL_MIXTURES:
-            _MODEL_MIXTURES[model] = GaussianMixture.fit(model.samples)
-        self._mixtures = [_MODEL_MIXTURES[model]] * 3
+        # Noise piles pixels up at black and white. A component that shrank onto such a pile in one
+        # mixture and not in another would give those pixels wild ratios.
+        floor = MIN_VARIANCE + (settings.noise_floor * noise_level(self._picture)) ** 2
+        self._mixtures = [GaussianMixture.fit(model.samples, settings.components, 8, floor)] * 3
         self._samples: list[np.ndarray] = []
-        self._fits = 0
         self._lay_grid(1 if model.zoom == 1 else round(settings.coarseness / model.zoom))
+        # Length and area are both measured on the first grid, also in the last round.
+        self._unit = self._spacing
         self._descents = 1 + max(self._phi.shape) // settings.pixels_per_descent
 
     def estimate(self) -> None:
         """Fit p_f and p_b. A side with no pixels takes the whole picture's density."""
+        steps = 2 if self._samples else 5
         self._samples, inside = [], self._phi > 0
         for index, side in enumerate((inside, ~inside), 1):
             picks = spread_sample(side if side.any() else ~side, self._settings.samples)
             samples = self._pixels.take(picks, 0)
             self._samples.append(samples)
-            if self._fits % self._settings.fresh_fit_every:
-                self._mixtures[index] = self._mixtures[index].refit(samples, 2)
-            else:
-                self._mixtures[index] = GaussianMixture.fit(samples, steps=4)
-        self._fits += 1
+            # EM goes on from the last mixture, and so at first from the model's.
+            self._mixtures[index] = self._mixtures[index].refit(samples, steps)
 
     def move(self, settling: bool) -> None:
         """One round of eq. 7. Once the contour is ``settling``, holes may open inside it."""
         phi, inside = self._phi, self._phi > 0
-        band = np.flatnonzero(phi > -levelset.BAND if settling else np.abs(phi) < levelset.BAND)
+        smoothness = self._smoothness * self._unit / self._spacing
         pull = np.full(phi.size, np.nan, np.float32)
         extra = extra_force(self._settings.force, self._image, self.mask, phi.shape)
+
+        def pull_at(pixels: np.ndarray) -> np.ndarray:
+            new = pixels[np.isnan(pull[pixels])]
+            densities = self._log_densities(self._pixels.take(new, 0))
+            pull[new] = force(densities, self._terms) + extra.take(new)
+            return pull[pixels]
+
+        if settling:
+            pull_at(np.flatnonzero(inside))
+            levelset.open_holes(phi, pull.reshape(phi.shape), smoothness)
+        band = np.flatnonzero(np.abs(phi) < levelset.BAND)
         for _ in range(self._descents):
             if not len(band):
                 break
-            new = band[np.isnan(pull[band])]
-            pull[new] = force(self._log_densities(self._pixels.take(new, 0)), self._terms)
-            levelset.descend(phi, band, pull[band] + extra.take(band), self._smoothness)
+            levelset.descend(phi, band, pull_at(band), smoothness)
             before, inside = inside, phi > 0
             # Go on only where the contour advances by more than a pixel.
             fast = cv2.erode((inside != before).view(np.uint8), np.ones((2, 2), np.uint8))
@@ -113,7 +120,7 @@ class LevelSetContour(Contour):
             size * float(data_cost(self._log_densities(samples), inside, self._terms).mean())
             for samples, inside, size in sides
         )
-        return float(data + self._smoothness * levelset.outline_length(self.mask))
+        return float(data + self._smoothness * self._unit * levelset.outline_length(self.mask))
 
     def log_densities(self) -> LogDensities:
         """The three densities at every pixel."""

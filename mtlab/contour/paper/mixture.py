@@ -15,18 +15,19 @@ _BLOCK = 40_000  # statistics at a time: they stay in the cache, and BLAS starts
 
 @dataclass(frozen=True, eq=False)
 class GaussianMixture:
-    """Weights (K,), means (K, C) and covariances (K, C, C)."""
+    """Weights (K,), means (K, C) and covariances (K, C, C). EM adds ``floor`` to each variance."""
 
     weights: np.ndarray
     means: np.ndarray
     covariances: np.ndarray
+    floor: float = MIN_VARIANCE
 
     @classmethod
-    def fit(cls, samples: np.ndarray, components: int = COMPONENTS, steps: int = 15) -> Self:
+    def fit(cls, samples: np.ndarray, components: int = COMPONENTS, steps: int = 15, floor: float = MIN_VARIANCE) -> Self:
         """Fit (N, C) samples, starting from repeated splits along the widest axis."""
         statistics, groups = _statistics(samples), np.zeros(len(samples), int)
         for count in range(1, components + 1):
-            mixture = cls._maximise(statistics, groups == np.arange(count)[:, None])
+            mixture = cls._maximise(statistics, groups == np.arange(count)[:, None], floor)
             spreads, axes = np.linalg.eigh(mixture.covariances)
             widest = np.argmax(spreads[:, -1] * np.sqrt(mixture.weights))
             beyond = (samples - mixture.means[widest]) @ axes[widest, :, -1] > 1e-4
@@ -38,7 +39,7 @@ class GaussianMixture:
         mixture, statistics = self, _statistics(samples)
         for _ in range(steps):
             shares = mixture._expect(statistics, -np.inf)[1]
-            mixture = self._maximise(statistics, shares / shares.sum(axis=0))
+            mixture = self._maximise(statistics, shares / shares.sum(axis=0), self.floor)
         return mixture
 
     def _expect(self, statistics: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
@@ -59,14 +60,13 @@ class GaussianMixture:
         return np.column_stack([constant, linear, quadratic]).astype(np.float32)
 
     @classmethod
-    def _maximise(cls, statistics: np.ndarray, shares: np.ndarray) -> Self:
+    def _maximise(cls, statistics: np.ndarray, shares: np.ndarray, floor: float) -> Self:
         channels = int(np.sqrt(len(statistics) - 1))
         sums = shares.astype(float) @ statistics.T.astype(float)
         counts = sums[:, :1] + 1e-9
         centres, squares = np.hsplit(sums[:, 1:] / counts, [channels])
         spread = squares.reshape(-1, channels, channels) - centres[:, :, None] * centres[:, None]
-        floor = MIN_VARIANCE * np.eye(channels)
-        return cls(counts[:, 0] / counts.sum(), centres + 0.5, spread + floor)
+        return cls(counts[:, 0] / counts.sum(), centres + 0.5, spread + floor * np.eye(channels), floor)
 
 
 def log_densities(mixtures: list[GaussianMixture], samples: np.ndarray) -> np.ndarray:
