@@ -45,7 +45,7 @@ def open_holes(phi: np.ndarray, force: np.ndarray, smoothness: float) -> None:
     gains = cv2.boxFilter(np.where(phi > 0, force, 0), -1, square.shape, normalize=False)
     holes = cv2.dilate((gains < -4 * HOLE_SIDE * smoothness).view(np.uint8), square).view(bool)
     if (holes := holes & (force < 0)).any():
-        _reinitialise(phi, 0, 0, signed_distance((phi > 0) & ~holes))
+        phi[:] = signed_distance((phi > 0) & ~holes)
 
 
 @kernel
@@ -71,7 +71,7 @@ def _step(
     let each pixel of the band follow its own noise.
     """
     height, width = phi.shape
-    one, quarter, small = np.float32(1), np.float32(0.25), np.float32(0.1)
+    one, quarter, small = np.float32(1), np.float32(0.25), np.float32(0.01)
     inertia = np.float32(1 / TIME_STEP)
     for _ in range(STEPS_A_DESCENT):
         for n in range(len(rows)):

@@ -23,7 +23,13 @@ class GaussianMixture:
     floor: float = MIN_VARIANCE
 
     @classmethod
-    def fit(cls, samples: np.ndarray, components: int = COMPONENTS, steps: int = 15, floor: float = MIN_VARIANCE) -> Self:
+    def fit(
+        cls,
+        samples: np.ndarray,
+        components: int = COMPONENTS,
+        steps: int = 15,
+        floor: float = MIN_VARIANCE,
+    ) -> Self:
         """Fit (N, C) samples, starting from repeated splits along the widest axis."""
         statistics, groups = _statistics(samples), np.zeros(len(samples), int)
         for count in range(1, components + 1):
@@ -66,7 +72,9 @@ class GaussianMixture:
         counts = sums[:, :1] + 1e-9
         centres, squares = np.hsplit(sums[:, 1:] / counts, [channels])
         spread = squares.reshape(-1, channels, channels) - centres[:, :, None] * centres[:, None]
-        return cls(counts[:, 0] / counts.sum(), centres + 0.5, spread + floor * np.eye(channels), floor)
+        return cls(
+            counts[:, 0] / counts.sum(), centres + 0.5, spread + floor * np.eye(channels), floor
+        )
 
 
 def log_densities(mixtures: list[GaussianMixture], samples: np.ndarray) -> np.ndarray:

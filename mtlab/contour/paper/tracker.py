@@ -32,7 +32,9 @@ class PaperTracker:
         model = RegionModel.fit(frame, _core(mask, self.rim))
         areas = parts(mask)[1][1:]
         least_part = min(self.least_part, areas.min() / areas.max() / 2)  # given parts may stay
-        return _MatchingFollower(replace(self, least_part=least_part), model, model, mask, smoothness)
+        return _MatchingFollower(
+            replace(self, least_part=least_part), model, model, mask, smoothness
+        )
 
 
 @dataclass
@@ -64,7 +66,9 @@ class _MatchingFollower(Follower):
     def _updated_model(self, mask: np.ndarray) -> RegionModel:
         """Section 3 takes the model from the preceding outline. Alone, that would learn leaks."""
         first, share = self.first_model, self.settings.recent
-        picks = spread_sample(_core(mask, self.settings.rim), max(int(share * len(first.samples)), 1))
+        picks = spread_sample(
+            _core(mask, self.settings.rim), max(int(share * len(first.samples)), 1)
+        )
         recent = first.scale.apply(self._frame.reshape(mask.size, 1, -1)[picks])[:, 0]
         kept = first.samples[spread_picks(len(first.samples), len(first.samples) - len(picks))]
         return replace(first, samples=np.vstack([kept, recent]))
