@@ -32,12 +32,16 @@ def iou(mask: ArrayLike, truth: ArrayLike) -> float:
     return float(np.count_nonzero(np.logical_and(found, true)) / union) if union else 1.0
 
 
-def adjusted_rand_index(labels: ArrayLike, truth: ArrayLike) -> float:
+def adjusted_rand_index(
+    labels: ArrayLike, truth: ArrayLike, *, weights: ArrayLike | None = None
+) -> float:
     """Agreement of two partitions, whatever their labels are called: 1 if equal, 0 by chance.
 
     Parameters
     ----------
     labels, truth : array_like, of one shape
+    weights : array_like, optional
+        How many pixels each entry stands for.
 
     Examples
     --------
@@ -47,10 +51,11 @@ def adjusted_rand_index(labels: ArrayLike, truth: ArrayLike) -> float:
     rows, columns = (
         np.unique(a.ravel(), return_inverse=True)[1] for a in same_shape(labels, truth)
     )
-    cells = np.unique(rows * (columns.max() + 1) + columns, return_counts=True)[1]
+    cells = np.unique(rows * (columns.max() + 1) + columns, return_inverse=True)[1]
+    sizes = None if weights is None else np.ravel(weights)
     both, first, second, total = (
         float(np.sum(counts * (counts - 1.0) / 2))
-        for counts in (cells, np.bincount(rows), np.bincount(columns), np.array(rows.size))
+        for counts in (np.bincount(group, sizes) for group in (cells, rows, columns, 0 * rows))
     )
     chance = first * second / max(total, 1.0)
     best = (first + second) / 2

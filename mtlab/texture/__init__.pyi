@@ -6,10 +6,13 @@ from .field.model import MixedStateModel as MixedStateModel
 from .field.motion import MotionSettings as MotionSettings
 from .field.motion import motion_maps as motion_maps
 from .field.motion import motion_settings as motion_settings
+from .frames.steadying import CameraMotion as CameraMotion
 from .method import Problem as Problem
 from .method import Terms as Terms
 from .method import TextureMethod as TextureMethod
 from .paper.method import PaperMethod as PaperMethod
+from .prepared import PreparedClip as PreparedClip
+from .prepared import prepare_clip as prepare_clip
 from .recognition import Stored as Stored  # from there, so that every stored class is defined
 from .recognition import TextureLibrary as TextureLibrary
 from .recognition import TextureModel as TextureModel

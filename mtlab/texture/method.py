@@ -101,6 +101,10 @@ class TextureMethod(ABC):
         """A last step after each cut."""
         return labels
 
+    def agreement(self, problem: Problem, labels: np.ndarray) -> np.ndarray | float:
+        """A factor on each pixel's confidence: how far other good segmentations agree with it."""
+        return 1.0
+
     def follow(
         self, problem: Problem, later: Iterator[MotionData]
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -111,7 +115,8 @@ class TextureMethod(ABC):
         """
         problem, labels = replace(problem, data=(whole := problem.data).part(0, 1)), None
         for data in _single_bursts(whole, later):
-            problem = replace(problem, data=data, start=labels)
+            start = None if labels is None else data.carried(labels, problem.data)
+            problem = replace(problem, data=data, start=start)
             solution = fit_and_cut(self, problem)
             found = solution.rounds[-1]
             certainty = confidence(solution.terms.evidence, found, data.trusted)
@@ -141,14 +146,16 @@ def fit_and_cut(method: TextureMethod, problem: Problem) -> Solution:
         terms = method.terms(problem, labels)
         costs, weights, free = _cut_terms(terms, labels, problem.marks)
         cut = _cut(coarse_to_fine_cut, method, costs, weights, free, labels, problem.marks)
-        settled = np.mean(cut != labels) < method.tolerance
+        stuck, settled = cut is labels, np.mean(cut != labels) < method.tolerance
         if method.exact and (settled or not remaining):
             cut = _cut(expansion_cut, method, costs, weights, free, labels, problem.marks)
+            stuck = cut is labels
         scored = [cut] if rounds else [labels, cut]
         energies += [labelling_cost(costs, weights, each) for each in scored]
         rounds.append(cut)
         if settled:
-            return Solution(start, rounds, energies, terms, "settled" if cut.any() else "one class")
+            stopped = "stuck" if stuck else "settled" if cut.any() else "one class"
+            return Solution(start, rounds, energies, terms, stopped)
         labels = cut
     return Solution(start, rounds, energies, terms, "round limit")
 
@@ -189,7 +196,10 @@ def _cut(
     labels: np.ndarray,
     marks: np.ndarray,
 ) -> np.ndarray:
-    """Cut, and smooth less if that all but removes a class that was asked for."""
+    """Cut, and smooth less if that all but removes a class that was asked for.
+
+    If nothing helps, the result is ``labels`` itself.
+    """
     sizes = np.bincount(labels.ravel())
     for factor in _RETRIES:
         cut = solve(costs, weights * factor, labels, free=free, sweeps=2)

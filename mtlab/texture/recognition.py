@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any, Self
 
@@ -16,9 +17,9 @@ from mtlab.numerics.threads import serial_blas
 from mtlab.texture.default.patches import PATCH_PIXELS, patches_of, shape_divergence
 from mtlab.texture.field.data import MotionData, Units
 from mtlab.texture.field.model import MixedStateModel
-from mtlab.texture.field.motion import reader_settings
+from mtlab.texture.field.motion import calibrate
 from mtlab.texture.field.stored import Stored as Stored
-from mtlab.texture.frames.reader import FrameReader, spread_out
+from mtlab.texture.frames.reader import FrameReader
 
 _UNITS = Units(speed=0.5, power=1.0)  # fixed, so that the fields of different clips compare
 _LARGEST_SIDE = 320
@@ -67,8 +68,8 @@ class TextureModel(Stored):
         crop = _densest_crop(region)
         cropped = (Frame(frame[crop], frame.time) for frame in chain([first], stream))
         reader = FrameReader(cropped, ~region[crop], reduction=1)
-        bursts = spread_out(reader.bursts())
-        data = MotionData.measure(bursts, reader_settings(reader), reader.trusted, _UNITS)
+        settings = partial(calibrate, reader)
+        data = MotionData.measure(reader, reader.spread_bursts(), settings, units=_UNITS)
         sites = spread_sample(data.trusted, 5000)
         shape = patches_of(data).shape(sites, np.ones((1, len(sites))))
         return cls(data.fit_field(data.trusted, 40_000, 1e-6, temporal=False), shape.tolist())

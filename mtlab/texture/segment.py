@@ -1,30 +1,40 @@
 """Segmentation of a clip into motion textures: start, then fit and cut in turn."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtlab.numerics.checks import check_choice, check_real
+from mtlab.numerics.checks import InputError, check_choice
 from mtlab.numerics.threads import serial_blas
+from mtlab.texture.canvas import Canvas, check_n_classes
 from mtlab.texture.default.method import DefaultMethod
-from mtlab.texture.field.data import MotionData
 from mtlab.texture.field.model import MixedStateModel
-from mtlab.texture.field.motion import reader_settings
-from mtlab.texture.frames.reader import FrameReader, spread_out
+from mtlab.texture.frames.steadying import CameraMotion
 from mtlab.texture.labels import calm_first, confidence
-from mtlab.texture.method import Problem, TextureMethod, fit_and_cut
+from mtlab.texture.method import TextureMethod, fit_and_cut
 from mtlab.texture.paper.method import PaperMethod
-from mtlab.texture.scribbles import check_n_classes, read_marks
+from mtlab.texture.prepared import PreparedClip, prepare_clip
 
 METHODS = {"default": DefaultMethod(), "paper": PaperMethod()}
 
 
+class OnGrid(NamedTuple):
+    """The pictures of a `Segmentation` on the working grid, which leaves out black bars."""
+
+    start: np.ndarray
+    rounds: tuple[np.ndarray, ...]
+    evidence: np.ndarray
+    confidence: np.ndarray
+    motion: np.ndarray
+
+
 @dataclass(frozen=True)
 class Segmentation:
-    """The motion textures of a clip. H × W is the frames' size.
+    """The motion textures of a clip. H × W is the frames' size, and pixels are the first frame's.
 
     Attributes
     ----------
@@ -32,7 +42,8 @@ class Segmentation:
         0 to K − 1, from the class with the least motion to that with the most. Scribbled classes
         keep their own label. Left-out pixels are −1.
     confidence : (H, W) float32
-        From 0 to 1: how clearly the evidence around a pixel favours its label.
+        From 0 to 1: how clearly the evidence around a pixel favours its label. It is low
+        wherever another segmentation, which explains the clip nearly as well, disagrees.
     n_classes : int
         K. It is below the number asked for if the clip has too little motion to divide.
     models : tuple of MixedStateModel
@@ -46,7 +57,10 @@ class Segmentation:
     energies : tuple of float
         The cost that the cuts minimise, at the start and after each. It can rise
         when the models are fitted again.
-    stopped : {"settled", "round limit", "one class"}
+    stopped : {"settled", "round limit", "one class", "stuck"}
+        "stuck" means that every cut removed a class, so the last labels are unrefined.
+    camera : CameraMotion
+        The camera's path and gain, as steadying found them.
     frame : (H, W) float32
         The first frame, in grey.
     motion : (H, W) float32
@@ -55,27 +69,47 @@ class Segmentation:
         That map, after the one before it, and the labels, at the reduced size of the fit.
     zero_shares : tuple of float
         Each class's share of exact zeros.
+    grid : OnGrid
+        The pictures before they are enlarged, which is done when they are first asked for.
     """
 
     labels: np.ndarray
-    confidence: np.ndarray
     n_classes: int
     models: tuple[MixedStateModel, ...]
-    start: np.ndarray
-    evidence: np.ndarray
-    rounds: tuple[np.ndarray, ...]
     energies: tuple[float, ...]
     stopped: str
+    camera: CameraMotion
     frame: np.ndarray
-    motion: np.ndarray
     fitted_maps: np.ndarray
     fitted_labels: np.ndarray
     zero_shares: tuple[float, ...]
+    grid: OnGrid
+    _canvas: Canvas = field(repr=False)
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        return self._canvas.confidence(self.grid.confidence)
+
+    @cached_property
+    def start(self) -> np.ndarray:
+        return self._canvas.labels(self.grid.start)
+
+    @cached_property
+    def rounds(self) -> tuple[np.ndarray, ...]:
+        return tuple(map(self._canvas.labels, self.grid.rounds))
+
+    @cached_property
+    def evidence(self) -> np.ndarray:
+        return np.array([self._canvas.grid.enlarge(each) for each in self.grid.evidence])
+
+    @cached_property
+    def motion(self) -> np.ndarray:
+        return self._canvas.grid.enlarge(self.grid.motion, smooth=False, extend=False)
 
 
 @serial_blas()
 def segment_textures(
-    frames: Iterable[ArrayLike],
+    frames: Iterable[ArrayLike] | PreparedClip,
     n_classes: int | str = 2,
     *,
     method: str | TextureMethod = "default",
@@ -83,6 +117,8 @@ def segment_textures(
     block_size: int | None = None,
     scribbles: ArrayLike | None = None,
     mask: ArrayLike | None = None,
+    features: ArrayLike | None = None,
+    steady: bool = True,
     window: int = 3,
     noise_floor: float | None = None,
     dead_zone: float | None = None,
@@ -92,12 +128,12 @@ def segment_textures(
 
     Parameters
     ----------
-    frames : array_like, (T, H, W[, C]), or a stream of frames
-        At least two. A stream is read once, in bounded memory.
+    frames : array_like, (T, H, W[, C]), a stream of frames, or a PreparedClip
+        At least two, with any number of channels. A stream is read once, in bounded memory.
     n_classes : int or "auto"
         From 1 to 16. "auto" finds 1 to 8, and needs the default method.
     method : "default", "paper" or TextureMethod
-        The default draws on frames from the whole clip; the paper's sees the first two.
+        `DefaultMethod` and `PaperMethod` take other settings, or write your own.
     smoothness : float
         A factor on γ of eq. 31. Raising it shortens the boundaries.
     block_size : int, optional
@@ -106,6 +142,10 @@ def segment_textures(
         0 where unmarked; k gives the pixel label k − 1, and so fixes what that class is.
     mask : array_like, (H, W), optional
         True for pixels to leave out. They get label −1.
+    features : array_like, (H, W[, C]) or (T, H, W[, C]), optional
+        Your own channels, such as depth or temperature, in any units. They count beside motion.
+    steady : bool
+        Take out the camera's motion and changes of light, if the clip has any.
     window, noise_floor, dead_zone
         As for `motion_maps`.
     reduction : int, optional
@@ -127,47 +167,59 @@ def segment_textures(
     >>> result.n_classes, result.labels.shape
     (2, (240, 320))
     """
-    count = check_n_classes(n_classes)
-    solver = method_named(method)
-    smoothness = check_real(smoothness, "smoothness", 0, 1e6)
-    reader = FrameReader(frames, mask, reduction)
-    marks, grid_marks = read_marks(scribbles, reader, count)
-    side = reader.block_side(block_size)
-    settings = reader_settings(reader, window, noise_floor, dead_zone)
-    bursts = (
-        list(islice(reader.bursts(2), 1)) if solver.first_pair_only else spread_out(reader.bursts())
+    count, solver = check_n_classes(n_classes), method_named(method)
+    clip = _prepared(
+        frames,
+        mask=mask,
+        features=features,
+        steady=steady,
+        window=window,
+        noise_floor=noise_floor,
+        dead_zone=dead_zone,
+        reduction=reduction,
     )
-    data = MotionData.measure(bursts, settings, reader.trusted)
-    start, rounds, energies, terms, stopped = fit_and_cut(
-        solver, Problem(data, count, grid_marks, side, smoothness)
-    )
+    data = clip.first_pair if solver.first_pair_only else clip.data
+    canvas = Canvas.scribbled(clip.reader, scribbles, count)
+    problem = canvas.problem(data, count, block_size, smoothness)
+    start, rounds, energies, terms, stopped = fit_and_cut(solver, problem)
     labels = rounds[-1]
-    order = calm_first(labels, data, grid_marks)
+    order = calm_first(labels, data, problem.marks)
     rename = np.argsort(order).astype(np.int16)
-
-    def at_full_size(on_grid: np.ndarray) -> np.ndarray:
-        return reader.full_labels(rename[on_grid], marks)
-
-    full_rounds = tuple(map(at_full_size, rounds))
+    regions = [labels == k for k in order]
+    certainty = confidence(terms.evidence, labels, data.trusted) * solver.agreement(problem, labels)
+    zeros = np.mean(data.x == 0, 0)
     return Segmentation(
-        labels=full_rounds[-1],
-        confidence=reader.full_confidence(confidence(terms.evidence, labels, data.trusted), marks),
+        labels=canvas.labels(rename[labels]),
         n_classes=len(order),
         models=tuple(
-            terms.models[k] if terms.models else data.fit_field(labels == k, 1500, 5e-3)
-            for k in order
+            terms.models[k] if terms.models else data.fit_field(region)
+            for k, region in zip(order, regions, strict=True)
         ),
-        start=at_full_size(start),
-        evidence=np.array([reader.grid.enlarge(terms.evidence[k]) for k in order]),
-        rounds=full_rounds,
         energies=tuple(energies),
         stopped=stopped,
-        frame=reader.frame.copy(),
-        motion=reader.grid.enlarge(data.x[0], smooth=False, extend=False),
+        camera=clip.camera,
+        frame=clip.reader.frame.copy(),
         fitted_maps=data.compressed[0].copy(),
         fitted_labels=np.where(data.trusted, rename[labels], np.int16(-1)),
-        zero_shares=tuple(float(np.mean(data.x[:, labels == k] == 0)) for k in order),
+        zero_shares=tuple(float(zeros[region].mean()) for region in regions),
+        grid=OnGrid(
+            start=rename[start],
+            rounds=tuple(rename[each] for each in rounds),
+            evidence=np.asarray(terms.evidence, np.float32)[order],
+            confidence=certainty.astype(np.float32),
+            motion=data.x[0].copy(),
+        ),
+        _canvas=canvas,
     )
+
+
+def _prepared(frames: Iterable[ArrayLike] | PreparedClip, **options: Any) -> PreparedClip:
+    if not isinstance(frames, PreparedClip):
+        return prepare_clip(frames, **options)
+    for name, default in (prepare_clip.__kwdefaults__ or {}).items():
+        if not np.array_equal(options[name], default):
+            raise InputError(f"the clip is prepared already: give {name} to prepare_clip")
+    return frames
 
 
 def method_named(method: str | TextureMethod) -> TextureMethod:

@@ -53,8 +53,9 @@ class DefaultMethod(TextureMethod):
         yield from ((each, stretch.confidence(t, each)) for t, each in enumerate(found))
         for data in later:
             models = stretch.fit(dict(enumerate(found)), models)
+            last = data.carried(found[-1], stretch.data)
             stretch = Stretch(data, problem.smoothness)
-            found = stretch.follow(models, found[-1], 0)
+            found = stretch.follow(models, last, 0)
             yield from ((each, stretch.confidence(t, each)) for t, each in enumerate(found) if t)
 
 

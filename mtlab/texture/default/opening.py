@@ -45,7 +45,7 @@ def best_opening(stretch: Stretch, n_classes: int | None, marks: np.ndarray, sid
     if marks.max() >= 0:
         best = tried(data.part(0, _GLIMPSE), min(count, _GLIMPSE) // 2)
     elif (best := tried(data, count // 2)).distinctness < _CLEAR and count > _GLIMPSE:
-        drifting = data.view(lambda bursts: shifted(bursts, -stretch.offsets))
+        drifting = data.rearranged(lambda bursts: shifted(bursts, -stretch.offsets))
         views = [(drifting, count // 2, _DRIFT_DOUBT)] + [
             (data.part(at, at + 1), at, _BURST_DOUBT) for at in (count // 4, 3 * count // 4)
         ]

@@ -1,8 +1,8 @@
 """What segmentation sees of a clip: the measurements of a few bursts of frames, each made once."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, wraps
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, wraps
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -10,11 +10,14 @@ import cv2
 import numpy as np
 
 from mtlab.numerics.sampling import spread_picks
+from mtlab.numerics.threads import in_threads
 from mtlab.texture.field import energy
 from mtlab.texture.field.estimate import fit_sites
 from mtlab.texture.field.model import MixedStateModel
-from mtlab.texture.field.motion import MotionSettings
-from mtlab.texture.frames.reader import Burst
+from mtlab.texture.field.motion import CALIBRATION_PAIRS, MotionSettings, Pair
+from mtlab.texture.frames.camera import warped
+from mtlab.texture.frames.reader import Burst, FrameReader
+from mtlab.texture.frames.steadying import relit, seen_from
 
 Result = TypeVar("Result")
 
@@ -42,6 +45,14 @@ class MotionData:
         Its motion maps, in pixels of the grid per frame.
     trusted : (H, W) bool
         The pixels whose measurements no left-out pixel has reached.
+    colours : (B, H, W, C)
+        The second frames' own channels.
+    features : (B or 1, H, W, C) or None
+        The user's channels.
+    settings : MotionSettings
+        How the maps were measured, in the grid's pixels.
+    view : (3, 3)
+        The pose of the camera from which all bursts are seen.
     given_units : Units, optional
         Those of other data whose models are to be used on this.
     """
@@ -50,38 +61,88 @@ class MotionData:
     changes: np.ndarray
     motion: np.ndarray
     trusted: np.ndarray
+    colours: np.ndarray
+    features: np.ndarray | None
+    settings: MotionSettings
+    view: np.ndarray
     given_units: Units | None = None
-    _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
+    _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def measure(
         cls,
+        reader: FrameReader,
         bursts: Sequence[Burst],
-        settings: MotionSettings,
-        trusted: np.ndarray,
+        settings: Callable[[Sequence[Pair]], MotionSettings],
+        *,
+        middle: bool = False,
         units: Units | None = None,
     ) -> Self:
-        """Measure ``bursts``. Pairs of frames that they share are measured once."""
+        """Measure ``bursts`` in the clip's first frame's pixels, or in the ``middle`` burst's.
+
+        ``settings`` is given a few pairs of pictures to calibrate on.
+        """
+        centre = len(bursts) // 2 if middle else 0
+        view, gain = bursts[centre][1].pose if middle else np.eye(3), bursts[centre][1].gain
+        frames = {id(frame): frame for burst in bursts for frame in burst}
+        seen = dict(zip(frames, in_threads(partial(seen_from, view), frames.values()), strict=True))
+        pairs: dict[int, Pair] = {}
+        for one, other in chain.from_iterable(map(pairwise, bursts)):
+            if id(other) not in pairs:
+                before, dimming = seen[id(one)], np.float32(gain / one.gain)
+                after = relit(view, one, other, before, seen[id(other)])
+                pairs[id(other)] = before * dimming, after * dimming
+        used = settings([*pairs.values()][:: -(-len(pairs) // CALIBRATION_PAIRS)])
         measured = {}
-        for before, after in chain.from_iterable(map(pairwise, bursts)):
-            if id(after) not in measured:
-                steps = settings.steps(after)
-                motion = settings.measure(before.grey, after.grey, steps)
-                measured[id(after)] = (after.grey - before.grey) / np.float32(steps), motion
+        for key, (before, after) in pairs.items():
+            steps = reader.steps(frames[key])
+            measured[key] = (after - before) / np.float32(steps), used.measure(before, after, steps)
         changes, motion = (
             np.array([[measured[id(frame)][part] for frame in burst[1:]] for burst in bursts])
             for part in (0, 1)
         )
-        return cls(np.array([burst[1].grey for burst in bursts]), changes, motion, trusted, units)
+        greys = np.array([pairs[id(burst[1])][1] for burst in bursts])
+        colours = np.array([reader.colours(view, burst[1]) for burst in bursts])
+        # What has left the picture is taken to go on as it was last seen.
+        for t in [*range(centre, len(bursts)), *range(centre - 1, -1, -1)]:
+            if (unseen := reader.unseen(view, bursts[t])) is not None:
+                last = t - np.sign(t - centre)
+                for values in (changes, motion):
+                    np.copyto(values[t], values[last] if t != centre else 0, where=unseen)
+                np.copyto(greys[t], greys[last], where=unseen)
+                np.copyto(colours[t], colours[last], where=unseen[..., None])
+        features = reader.features(view, [burst[1] for burst in bursts])
+        return cls(greys, changes, motion, reader.trusted, colours, features, used, view, units)
 
     def part(self, first: int, stop: int) -> "MotionData":
         """The bursts from ``first`` to before ``stop``."""
-        return self.view(lambda bursts: bursts[first:stop])
+        return self.rearranged(lambda bursts: bursts[first:stop])
 
-    def view(self, change: Callable[[np.ndarray], np.ndarray]) -> "MotionData":
-        """This data in the same units, with its bursts picked or moved by ``change``."""
-        greys, changes, motion = map(change, (self.greys, self.changes, self.motion))
-        return MotionData(greys, changes, motion, self.trusted, self.units)
+    def first_pair(self) -> "MotionData":
+        """The first two frames alone."""
+        one = self.part(0, 1)
+        return replace(one, changes=one.changes[:, :1], motion=one.motion[:, :1], given_units=None)
+
+    def rearranged(self, change: Callable[[np.ndarray], np.ndarray]) -> "MotionData":
+        """In the same units, with the (B, ..., H, W) bursts picked or moved by ``change``."""
+
+        def by_channels(values: np.ndarray) -> np.ndarray:
+            every = np.broadcast_to(values, (len(self.greys), *values.shape[1:]))
+            return np.moveaxis(change(np.moveaxis(every, -1, 1)), 1, -1)
+
+        return replace(
+            self,
+            greys=change(self.greys),
+            changes=change(self.changes),
+            motion=change(self.motion),
+            colours=by_channels(self.colours),
+            features=None if self.features is None else by_channels(self.features),
+            given_units=self.units,
+        )
+
+    def carried(self, labels: np.ndarray, source: "MotionData") -> np.ndarray:
+        """Labels of the ``source``, moved to this data's pixels."""
+        return warped(labels, source.view @ np.linalg.inv(self.view), cv2.INTER_NEAREST)
 
     @cached_property
     def units(self) -> Units:
@@ -123,7 +184,12 @@ class MotionData:
         return self.power.mean(0)
 
     def fit_field(
-        self, region: np.ndarray, most: int, tolerance: float, *, temporal: bool = True
+        self,
+        region: np.ndarray,
+        most: int = 1500,
+        tolerance: float = 5e-3,
+        *,
+        temporal: bool = True,
     ) -> MixedStateModel:
         """The field of at most ``most`` sites of a (B or 1, H, W) ``region``."""
         sites = np.flatnonzero(region)

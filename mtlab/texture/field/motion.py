@@ -1,8 +1,8 @@
 """Motion maps: the scalar normal flow of eq. 1-2."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from operator import length_hint
 
 import cv2
@@ -10,20 +10,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, check_real, check_whole
+from mtlab.numerics.images import noise_level
 from mtlab.numerics.stack import Stack
-from mtlab.numerics.threads import in_threads
 from mtlab.texture.field.normal_flow import normal_flow
 from mtlab.texture.frames.reader import FrameReader
-from mtlab.texture.frames.stream import (
-    CALIBRATION_FRAMES,
-    Frame,
-    distinct_frames,
-    peek,
-    picture_area,
-)
+from mtlab.texture.frames.steadying import relit, seen_from
+from mtlab.texture.frames.stream import Frame
 
-_SECOND_DIFFERENCE = np.array([1, -2, 1], np.float32)
-_JITTER = 0.1  # containers round timestamps, so gaps this close to the usual one are the usual one
+Pair = tuple[np.ndarray, np.ndarray]  # two consecutive grey pictures, aligned and in one light
+
+CALIBRATION_PAIRS = 4
+_LONGEST_REPEAT = 6  # frames; a picture that is shown for longer has frozen
 
 
 @dataclass(frozen=True)
@@ -47,11 +44,6 @@ class MotionSettings:
     dead_zone: float
     frame_gap: float = 1.0
 
-    def steps(self, shot: Frame) -> float:
-        """How many usual gaps lie between ``shot`` and the one before it."""
-        steps = shot.gap / self.frame_gap
-        return 1.0 if abs(steps - 1) < _JITTER else steps
-
     def measure(self, before: np.ndarray, after: np.ndarray, steps: float = 1.0) -> np.ndarray:
         """The motion map between two grey float32 pictures that lie ``steps`` frames apart."""
         return normal_flow(before, after, self.window, self.noise_floor, steps, self.dead_zone)
@@ -63,19 +55,23 @@ def motion_maps(
     window: int = 3,
     noise_floor: float | None = None,
     dead_zone: float | None = None,
+    steady: bool = True,
 ) -> np.ndarray:
     """Measure the speed along the brightness gradient between consecutive frames (eq. 1-2).
 
     Parameters
     ----------
     frames : array_like, (T, H, W[, C]), or a stream of frames
-        The times of a `Clip` are allowed for. A repeated frame gets the motion of the next change.
+        The times of a `Clip` are allowed for. A repeated frame gets the motion of the next change,
+        and a frozen picture has none.
     window : int
         The side of W, an odd number of pixels. Raising it smooths the map.
     noise_floor : float, optional
         η, in grey levels per pixel. Raising it damps motion where the picture is flat.
     dead_zone : float, optional
         In pixels per frame. Raising it turns more slow pixels into exact zeros.
+    steady : bool
+        Take out the camera's motion and changes of light. Each map is in its first frame's pixels.
 
     Returns
     -------
@@ -92,16 +88,22 @@ def motion_maps(
     >>> round(float(motion_maps([ramp, ramp - 0.5])[0, 3, 4]), 3)
     0.5
     """
-    maps = Stack(length_hint(frames) - 1)
-    first, shots = peek(distinct_frames(frames), CALIBRATION_FRAMES)
-    settings = calibrate(first, window, noise_floor, dead_zone)
-    latest, last = np.zeros_like(first[0].grey), first[0]
-    for before, last in pairwise(shots):
-        latest = settings.measure(before.grey, last.grey, settings.steps(last))
-        for _ in range(before.shown):
-            maps.append(latest)
-    for _ in range(last.shown - 1):
-        maps.append(latest)
+    maps, reader = Stack(length_hint(frames) - 1), FrameReader(frames, reduction=1, steady=steady)
+    pairs = _pairs(reader)
+    opening = list(islice(pairs, CALIBRATION_PAIRS))
+    settings = calibrate(reader, [pair for *_, pair in opening], window, noise_floor, dead_zone)
+    still, longest = np.zeros(reader.frame.shape, np.float32), 1
+    for first, second, pair in chain(opening, pairs):
+        latest = settings.measure(*pair, reader.steps(second))
+        if (unseen := reader.unseen(first.pose, (second,))) is not None:
+            latest[unseen] = 0
+        latest = reader.grid.enlarge(latest, extend=False)
+        frozen = first.shown > _LONGEST_REPEAT
+        longest = longest if frozen else max(longest, first.shown)
+        for later in reversed(range(first.shown - (second is first))):
+            maps.append(still if frozen and later else latest)
+    for repeat in range(1, 0 if second is first else second.shown):
+        maps.append(latest if repeat < longest else still)
     return maps.finish()
 
 
@@ -111,65 +113,56 @@ def motion_settings(
     window: int = 3,
     noise_floor: float | None = None,
     dead_zone: float | None = None,
+    steady: bool = True,
 ) -> MotionSettings:
     """The settings that `motion_maps` uses for a clip, with those not given derived from it.
 
     Parameters
     ----------
-    frames, window, noise_floor, dead_zone
+    frames, window, noise_floor, dead_zone, steady
         As for `motion_maps`. Only the first few frames are read.
     """
-    first, _ = peek(distinct_frames(frames), CALIBRATION_FRAMES)
-    return calibrate(first, window, noise_floor, dead_zone)
+    reader = FrameReader(frames, reduction=1, steady=steady)
+    opening = [pair for *_, pair in islice(_pairs(reader), CALIBRATION_PAIRS)]
+    found = calibrate(reader, opening, window, noise_floor, dead_zone)
+    return MotionSettings(
+        window, found.noise_floor * reader.scale, found.dead_zone, found.frame_gap
+    )
 
 
-def reader_settings(
+def calibrate(
     reader: FrameReader,
+    pairs: Sequence[Pair],
     window: int = 3,
     noise_floor: float | None = None,
     dead_zone: float | None = None,
 ) -> MotionSettings:
-    """`calibrate` for a reader's grid, from settings that are given for the frames' own pixels."""
-    if noise_floor is not None:
-        noise_floor = (
-            check_real(noise_floor, "noise_floor", 0) * reader.grid.reduction / reader.brightest
-        )
-    if dead_zone is not None:
-        dead_zone = check_real(dead_zone, "dead_zone", 0) / reader.grid.reduction
-    return calibrate(reader.first, window, noise_floor, dead_zone, reader.trusted)
-
-
-def calibrate(
-    shots: Sequence[Frame],
-    window: int,
-    noise_floor: float | None,
-    dead_zone: float | None,
-    used: np.ndarray | None = None,
-) -> MotionSettings:
-    """Check the given settings, and derive the others from the gradients and noise of ``shots``.
-
-    Only ``used`` pixels count, and by default those inside any black bars.
-    """
+    """The settings on the reader's grid. Those not given, for the frames, follow from ``pairs``."""
     if check_whole(window, "window", 1, 99) % 2 == 0:
         raise InputError(f"window must be odd, not {window}")
-    greys = [shot.grey for shot in shots]
-    if used is None:
-        area = picture_area(greys)
-        greys = [grey[area] for grey in greys]
-        used = np.ones(greys[0].shape, bool)
-    counted = used.view(np.uint8)
-    gradient = _usual_gradient(greys[-1], counted) or 1.0  # the first may be a black leader
+    counted, reduction = reader.trusted.view(np.uint8), reader.grid.reduction
+    gradient = _usual_gradient(pairs[-1][1], counted) or 1.0  # the first may be a black leader
+    noise = float(np.median([noise_level(after - before) for before, after in pairs])) / 2**0.5
     # Fine, fast texture looks like noise, so noise is never taken to hide the usual gradient.
-    noise = min(_noise(greys), gradient / 4)
-    if noise_floor is None:
-        noise_floor = max(1.5 * noise, gradient / 8)
-    noise_floor = check_real(noise_floor, "noise_floor", 0)
+    noise = min(noise, gradient / 4)
+    least = floor = max(1.5 * noise, gradient / 8)
+    if noise_floor is not None:
+        floor = check_real(noise_floor, "noise_floor", 0) * reduction / reader.scale
     if dead_zone is None:
-        flow = normal_flow(greys[-2:][0], greys[-1], window, noise_floor)
-        from_noise = 1.2 * noise / window / max(noise_floor, 1.5 * noise, gradient / 8)
-        dead_zone = max(from_noise, 0.2 * cv2.mean(np.abs(flow), counted)[0])
-    gap = float(np.median([shot.gap for shot in shots[1:]] or [1.0]))
-    return MotionSettings(int(window), noise_floor, check_real(dead_zone, "dead_zone", 0), gap)
+        speed = cv2.mean(np.abs(normal_flow(*pairs[-1], window, floor)), counted)[0]
+        zone = max(1.2 * noise / window / max(floor, least), 0.2 * speed)
+    else:
+        zone = check_real(dead_zone, "dead_zone", 0) / reduction
+    return MotionSettings(int(window), floor, zone, reader.frame_gap)
+
+
+def _pairs(reader: FrameReader) -> Iterator[tuple[Frame, Frame, Pair]]:
+    """Consecutive frames and their pictures, as the first sees them. A lone frame meets itself."""
+    frames = reader.frames()
+    first = next(frames)
+    for one, other in pairwise(chain([first, next(frames, first)], frames)):
+        after = relit(one.pose, one, other, one.grey, seen_from(one.pose, other))
+        yield one, other, (one.grey, after)
 
 
 def _usual_gradient(grey: np.ndarray, counted: np.ndarray) -> float:
@@ -180,19 +173,3 @@ def _usual_gradient(grey: np.ndarray, counted: np.ndarray) -> float:
     )
     total = sum(cv2.norm(part, cv2.NORM_L2SQR, counted) for part in parts)
     return float(np.sqrt(total / np.count_nonzero(counted)))
-
-
-def _noise(greys: Sequence[np.ndarray]) -> float:
-    """The noise's standard deviation, from the fine flicker of the calmer blocks that have any."""
-    height, width = greys[0].shape
-    blocks = (max(width // 8, 1), max(height // 8, 1))
-
-    def flicker_between(pair: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        fine = pair[1] - pair[0]
-        cv2.sepFilter2D(fine, -1, _SECOND_DIFFERENCE, _SECOND_DIFFERENCE, fine)
-        power = cv2.resize(np.square(fine, out=fine), blocks, interpolation=cv2.INTER_AREA)
-        return power[power > 1e-8 * power.max()]
-
-    flicker = np.concatenate([np.zeros(0), *in_threads(flicker_between, pairwise(greys))])
-    gain = 2 * float(_SECOND_DIFFERENCE @ _SECOND_DIFFERENCE) ** 2
-    return float(np.sqrt(np.quantile(flicker, 0.1) / gain)) if flicker.size else 0.0

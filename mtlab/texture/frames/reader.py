@@ -1,108 +1,184 @@
-"""Reads a clip once, front to back, into bursts of frames on its working grid."""
+"""Reads a clip once, front to back, into steadied frames on its working grid."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtlab.numerics.checks import InputError, check_mask, check_whole
+from mtlab.numerics.checks import InputError, check_mask, check_numbers, size_text
+from mtlab.numerics.images import resize
+from mtlab.texture.frames.bars import picture_area
+from mtlab.texture.frames.camera import rescaled, warped
 from mtlab.texture.frames.resampler import Resampler
-from mtlab.texture.frames.stream import (
-    CALIBRATION_FRAMES,
-    Frame,
-    distinct_frames,
-    peek,
-    picture_area,
-)
+from mtlab.texture.frames.steadying import CameraMotion, steadied
+from mtlab.texture.frames.stream import Frame, distinct_frames, peek
 
 MAX_BURSTS = 12
-_MOST_BLOCKS = 5000  # merging takes time and memory with the square of their number
-_JUMP = 5.0  # times the change that five bursts reach, or half of them in a short clip
+_OPENING = 5  # frames that fix the grid and the usual gap
+_JUMP, _STALL = 5.0, 0.12  # times the change that five bursts reach, or half of a short clip's
+_LEAST_OVERLAP = 0.5  # of the first frame; a burst that shows less of it is of little use
 _REACH = 3  # how far a pixel's value spreads into the measurements around it
-Burst = tuple[Frame, ...]  # three consecutive shots, or two where the clip has no more
+_JITTER = 0.1  # containers round timestamps, so gaps this close to the usual one are the usual one
+
+Burst = tuple[Frame, ...]  # three consecutive frames, or two where the clip has no more
 
 
 class FrameReader:
-    """A clip being read. Its first frames fix the grid."""
+    """A clip being read.
+
+    Attributes
+    ----------
+    frame, left_out : (H, W)
+        The first frame in grey, and the user's mask.
+    grid : Resampler
+    trusted : (h, w) bool
+        The pixels of the grid whose measurements no left-out pixel reaches.
+    scale : float
+        A power of two by which grey levels are divided, so that their powers fit float32.
+    frame_gap : float
+        The usual time between frames.
+    """
 
     def __init__(
         self,
         frames: Iterable[ArrayLike],
         mask: ArrayLike | None = None,
         reduction: int | None = None,
+        steady: bool = True,
+        features: ArrayLike | None = None,
     ) -> None:
-        first, shots = peek(distinct_frames(frames), CALIBRATION_FRAMES)
+        first, stream = peek(distinct_frames(frames), _OPENING)
         self.frame = first[0].grey
         self.left_out = np.zeros(self.frame.shape, bool)
+        greys = [frame.grey for frame in first]
         if mask is not None:
             self.left_out = check_mask(mask, self.frame.shape) != 0
-        area = picture_area(np.where(self.left_out, np.nan, shot.grey) for shot in first)
-        self.grid = Resampler.choose(self.frame.shape, area, reduction)
+            greys = [np.where(self.left_out, np.nan, grey) for grey in greys]
+        self.grid = Resampler.choose(self.frame.shape, picture_area(greys), reduction)
         self._hidden = self.grid.shrink(self.left_out) > 0
         if self._hidden.all():
             raise InputError("the mask leaves out the whole picture")
-        shown = (~self.left_out).view(np.uint8)
-        # Grey levels of about 1 keep every later power of them within float32.
-        self.brightest = max(cv2.norm(shot.grey, cv2.NORM_INF, shown) for shot in first) or 1.0
-        self.first, self._shots = peek(map(self._reduced, shots), CALIBRATION_FRAMES)
         reach = np.ones((2 * _REACH + 1,) * 2, np.uint8)
         clear = cv2.dilate(self._hidden.astype(np.uint8), reach) == 0
         self.trusted = clear if clear.any() else ~self._hidden
+        shown = (~self.left_out).view(np.uint8)
+        brightest = max(cv2.norm(frame.grey, cv2.NORM_INF, shown) for frame in first) or 1.0
+        self.scale = 1.0 if 0.1 < brightest < 1e5 else float(2 ** np.round(np.log2(brightest)))
+        self.frame_gap = float(np.median([frame.gap for frame in first[1:]] or [1.0]))
+        self._features = None if features is None else _check_features(features, self.frame.shape)
+        self._steady, self._stream = steady, map(self._reduced, stream)
+        self._poses: list[np.ndarray] = []
+        self._gains: list[float] = []
+
+    def frames(self) -> Iterator[Frame]:
+        """The frames that differ."""
+        count = 0
+        for frame in steadied(self._stream, self.trusted) if self._steady else self._stream:
+            self._poses += [frame.pose] * frame.shown
+            self._gains += [frame.gain] * frame.shown
+            count += frame.shown
+            yield frame
+        if self._features is not None and self._features.ndim == 4 and len(self._features) != count:
+            raise InputError(f"the features have {len(self._features)} frames, the clip {count}")
 
     def bursts(self, length: int = 3) -> Iterator[Burst]:
-        """Every run of ``length`` shots. A shorter or wholly still clip is one burst of two."""
+        """Every run of ``length`` frames. A shorter or wholly still clip is one burst of two."""
         latest: deque[Frame] = deque(maxlen=length)
-        for shot in self._shots:
-            latest.append(shot)
+        for frame in self.frames():
+            latest.append(frame)
             if len(latest) == length:
                 yield tuple(latest)
         if len(latest) == 1:
-            yield latest[0], Frame(latest[0].grey, 1.0, 0, shown=0)
+            yield latest[0], Frame(latest[0].grey, latest[0].colours, 0, self.frame_gap, shown=0)
         elif len(latest) < length:
             yield tuple(latest)
 
-    def block_side(self, block_size: int | None) -> int | None:
-        """A ``block_size`` in the frame's pixels as one in the grid's."""
-        if block_size is None:
+    def spread_bursts(self) -> list[Burst]:
+        """At most `MAX_BURSTS` that show the first frame's ground, spread evenly over the clip.
+
+        Bursts across a cut or a flash would drown all the others, and a stalled picture says
+        nothing, so both are left out. Memory is bounded.
+        """
+        kept: list[Burst] = []
+        stride, count = 1, 0
+        for burst in self.bursts():
+            if kept and _overlap(burst[-1].pose, self.grid.shape) < _LEAST_OVERLAP:
+                continue
+            if count % stride == 0:
+                kept.append(burst)
+            count += 1
+            if len(kept) > 2 * MAX_BURSTS:
+                kept, stride = kept[::2], 2 * stride
+        changes = np.array([[frame.change for frame in burst[1:]] for burst in kept])
+        least, most = changes.min(1), changes.max(1)
+        place = max(len(kept) // 2, len(kept) - 5)
+        usual = (least >= _STALL * np.sort(least)[place]) & (most <= _JUMP * np.sort(most)[place])
+        kept = [burst for burst, good in zip(kept, usual, strict=True) if good] or kept
+        picks = np.linspace(0, len(kept) - 1, min(len(kept), MAX_BURSTS))
+        return [kept[round(pick)] for pick in picks]
+
+    def steps(self, frame: Frame) -> float:
+        """How many usual gaps lie between ``frame`` and the one before it."""
+        steps = frame.gap / self.frame_gap or 1.0
+        return 1.0 if abs(steps - 1) < _JITTER else steps
+
+    def unseen(self, view: np.ndarray, burst: Burst) -> np.ndarray | None:
+        """The pixels of a ``view`` that a frame of the burst misses, or None if none has moved."""
+        poses = [frame.pose @ np.linalg.inv(view) for frame in burst]
+        if np.allclose(poses, np.eye(3), atol=1e-9):
             return None
-        smallest = int(np.sqrt(self.frame.size / _MOST_BLOCKS)) + 1
-        return max(1, round(check_whole(block_size, "block_size", smallest) / self.grid.reduction))
+        clear = self.trusted.astype(np.uint8)
+        seen = [warped(clear, pose, cv2.INTER_NEAREST, outside=0) for pose in poses]
+        return cv2.erode(np.min(seen, 0), np.ones((3, 3), np.uint8)) == 0
 
-    def full_labels(self, labels: np.ndarray, marks: np.ndarray) -> np.ndarray:
-        """Labels of the grid at the frame's size, with the scribbled ``marks`` and the mask."""
-        full = np.where(marks < 0, self.grid.enlarge_labels(labels), marks)
-        full[self.left_out] = -1
-        return full
+    def colours(self, view: np.ndarray, frame: Frame) -> np.ndarray:
+        """The frame's own channels on the grid, (h, w, C), from the pose ``view``."""
+        return warped(self.grid.sample(frame.colours), frame.pose @ np.linalg.inv(view))
 
-    def full_confidence(self, confidence: np.ndarray, marks: np.ndarray) -> np.ndarray:
-        """Likewise for confidence, which is 1 under scribbles and 0 in bars and under the mask."""
-        full = self.grid.enlarge(confidence, extend=False).clip(0, 1)
-        full[marks >= 0], full[self.left_out] = 1, 0
-        return full
+    def features(self, view: np.ndarray, frames: list[Frame]) -> np.ndarray | None:
+        """The user's channels in these frames, as (B or 1, h, w, C), from the pose ``view``."""
+        if (given := self._features) is None:
+            return None
+        if given.ndim == 3:
+            return warped(self.grid.shrink(given), np.linalg.inv(view))[None]
+        if frames[-1].index >= len(given):
+            raise InputError(f"the features have {len(given)} frames, and the clip has more")
+        poses = ((frame.index, frame.pose @ np.linalg.inv(view)) for frame in frames)
+        return np.array([warped(self.grid.shrink(given[t]), pose) for t, pose in poses])
 
-    def _reduced(self, shot: Frame) -> Frame:
-        grey = self.grid.shrink(shot.grey) / np.float32(self.brightest)
-        grey[self._hidden] = 0
-        return replace(shot, grey=grey)
+    def camera(self, frames: slice = slice(None)) -> CameraMotion:
+        """The camera's motion in ``frames`` that have been read."""
+        corner = self.grid.area[1].start, self.grid.area[0].start
+        poses = rescaled(np.array(self._poses[frames]), self.grid.reduction, corner)
+        return CameraMotion.from_poses(poses, np.array(self._gains[frames]), self.frame.shape)
+
+    def _reduced(self, frame: Frame) -> Frame:
+        whole = frame.grey if self.scale == 1 else frame.grey / np.float32(self.scale)
+        frame.grey = self.grid.shrink(whole)
+        if self._hidden.any():
+            frame.grey = np.where(self._hidden, np.float32(0), frame.grey)
+        elif self._steady and self.grid.reduction > 1:
+            frame.fine = resize(self.grid.crop(whole), tuple(2 * n for n in self.grid.shape))
+        return frame
 
 
-def spread_out(bursts: Iterable[Burst]) -> list[Burst]:
-    """At most `MAX_BURSTS`, spread evenly over a stream of unknown length, in bounded memory.
+def _overlap(pose: np.ndarray, shape: tuple[int, int]) -> float:
+    """About how much of the first frame a frame with this pose shows."""
+    size = np.array(shape[::-1])
+    shift = pose[:2] @ [*size / 2, 1] - size / 2
+    return float(np.prod((1 - np.abs(shift) / size).clip(0)) / max(np.linalg.det(pose), 1))
 
-    Bursts across a cut or a flash are left out, as they would drown all the others.
-    """
-    kept: list[Burst] = []
-    stride = 1
-    for index, burst in enumerate(bursts):
-        if index % stride == 0:
-            kept.append(burst)
-        if len(kept) > 2 * MAX_BURSTS:
-            kept, stride = kept[::2], 2 * stride
-    changes = [max(shot.change for shot in burst[1:]) for burst in kept]
-    limit = _JUMP * sorted(changes)[max(len(changes) // 2, len(changes) - 5)]
-    kept = [burst for burst, change in zip(kept, changes, strict=True) if change <= limit]
-    picks = np.linspace(0, len(kept) - 1, min(len(kept), MAX_BURSTS))
-    return [kept[round(pick)] for pick in picks]
+
+def _check_features(features: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    """The user's channels as (H, W, C) or (T, H, W, C)."""
+    given = check_numbers(features, "the features")
+    if given.ndim in (2, 3) and given.shape[:2] == shape:
+        return np.atleast_3d(given)
+    if given.ndim in (3, 4) and given.shape[1:3] == shape:
+        return given.reshape(*given.shape[:3], -1)
+    raise InputError(
+        f"the features must be ([time,] rows, columns[, channels]) for frames of "
+        f"{size_text(shape)}, not {given.shape}"
+    )

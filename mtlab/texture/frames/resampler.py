@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from mtlab.numerics.checks import check_whole
+from mtlab.numerics.images import resize
 
 _SMALL_PICTURE = 256 * 256  # is never reduced
 _UNIT_PIXELS = 16_000
@@ -39,20 +40,29 @@ class Resampler:
         height, width = ((lines.stop - lines.start) // self.reduction for lines in self.area)
         return height, width
 
+    def crop(self, picture: np.ndarray) -> np.ndarray:
+        """The part of a frame-sized picture that the grid covers."""
+        height, width = self.shape
+        return picture[self.area][: height * self.reduction, : width * self.reduction]
+
     def shrink(self, picture: np.ndarray) -> np.ndarray:
         """The mean of a frame-sized picture over each grid cell, as float32."""
-        height, width = self.shape
-        whole = picture[self.area][: height * self.reduction, : width * self.reduction]
-        pixels = np.asarray(whole, np.float32)
-        return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+        return resize(np.ascontiguousarray(self.crop(picture), np.float32), self.shape)
+
+    def sample(self, picture: np.ndarray) -> np.ndarray:
+        """On the grid, as float32, a picture of any size that shows the whole frame."""
+        rows, columns = (
+            slice(lines.start * own // whole, -(-lines.stop * own // whole))
+            for lines, own, whole in zip(self.area, picture.shape, self.frame_shape, strict=False)
+        )
+        return resize(picture[rows, columns].astype(np.float32), self.shape, nearest=True)
 
     def enlarge(
         self, values: np.ndarray, *, smooth: bool = True, extend: bool = True
     ) -> np.ndarray:
         """A grid of values at the frame's size. Bars ``extend`` its edge, or are 0."""
         height, width = (side * self.reduction for side in self.shape)
-        how = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST
-        large = cv2.resize(values, (width, height), interpolation=how)
+        large = resize(values, (height, width), nearest=not smooth)
         rows, columns = self.area
         large = _padded(large, (rows.stop - rows.start, columns.stop - columns.start), (0, 0), True)
         return _padded(large, self.frame_shape, (rows.start, columns.start), extend)

@@ -1,0 +1,97 @@
+"""Steadying: find each frame's pose and light, and show frames as one camera would see them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from mtlab.numerics.images import resize
+from mtlab.texture.frames.camera import camera_poses, rescaled, warped
+from mtlab.texture.frames.light import light_change
+from mtlab.texture.frames.stream import Frame
+
+_BLOCK = 11  # frames followed from one key frame: enough for a drifting texture to change
+_MOST_PIXELS = 2**16  # larger pictures are followed on a smaller copy
+
+
+@dataclass(frozen=True)
+class CameraMotion:
+    """What steadying found and took out, for each of T frames against the first.
+
+    Attributes
+    ----------
+    path : (T, 2)
+        How far the camera has moved over the ground, to the right and down, in pixels.
+    roll : (T,)
+        How far the picture has turned clockwise, in degrees.
+    zoom : (T,)
+        How much it has grown.
+    gain : (T,)
+        How much brighter it has become.
+    """
+
+    path: np.ndarray
+    roll: np.ndarray
+    zoom: np.ndarray
+    gain: np.ndarray
+
+    @classmethod
+    def from_poses(
+        cls, poses: np.ndarray, gain: np.ndarray, shape: tuple[int, ...]
+    ) -> "CameraMotion":
+        """From the (T, 3, 3) poses in frames of ``shape``."""
+        centre = np.array([shape[1] - 1, shape[0] - 1, 2]) / 2
+        turn = poses[:, 0, 0] + 1j * poses[:, 1, 0]
+        path = (np.linalg.inv(poses) @ centre - centre)[:, :2]
+        return cls(path.round(9), np.angle(turn, deg=True), np.abs(turn), gain)
+
+
+def steadied(frames: Iterator[Frame], usable: np.ndarray) -> Iterator[Frame]:
+    """The same frames, with their ``pose``, ``light`` and ``gain``, judged by ``usable`` pixels."""
+    factor = int(np.ceil(np.sqrt(usable.size / _MOST_PIXELS)))
+    factor = min(factor, min(usable.shape) // 2)
+    shape = usable.shape[0] // factor, usable.shape[1] // factor
+
+    def small(picture: np.ndarray) -> np.ndarray:
+        return resize(picture[: shape[0] * factor, : shape[1] * factor], shape)
+
+    clear = small(usable.astype(np.float32)) > 0.99
+    key, poses = next(frames), None
+    yield key
+    # A blank frame, such as a leader, has nothing to follow.
+    while block := list(islice(frames, _BLOCK if np.ptp(key.grey) else 1)):
+        greys = [small(frame.grey) for frame in (key, *block)]
+        poses, origin = camera_poses(greys, clear, poses is not None), key.pose
+        for t, frame in enumerate(block, 1):
+            after, frame.pose = greys[t], origin
+            if poses is not None:
+                frame.pose = rescaled(poses[t], factor) @ origin
+                after = warped(after, poses[t] @ np.linalg.inv(poses[t - 1]))
+            elif np.array_equal(origin, np.eye(3)):
+                frame.fine = None
+            frame.light = light_change(greys[t - 1], after, clear)
+            frame.gain = key.gain * (frame.light.gain if frame.light else 1)
+            key = frame
+            yield frame
+
+
+def seen_from(view: np.ndarray, frame: Frame) -> np.ndarray:
+    """The frame's picture as a camera with the pose ``view`` would see it."""
+    pose = frame.pose @ np.linalg.inv(view)
+    if frame.fine is None or np.allclose(pose, np.eye(3), atol=1e-9):
+        return warped(frame.grey, pose, cv2.INTER_CUBIC)
+    return resize(warped(frame.fine, rescaled(pose, 2), cv2.INTER_CUBIC), frame.grey.shape)
+
+
+def relit(
+    view: np.ndarray, first: Frame, second: Frame, before: np.ndarray, after: np.ndarray
+) -> np.ndarray:
+    """``after`` in the light of ``before``. They show two consecutive frames from ``view``."""
+    if (light := second.light) is None:
+        return after
+    if light.shadow is not None:
+        shadow = warped(resize(light.shadow, after.shape), first.pose @ np.linalg.inv(view))
+        light = light._replace(shadow=shadow)
+    return light.undo(before, after)
