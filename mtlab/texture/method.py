@@ -12,6 +12,7 @@ from mtlab.numerics.coarsecut import coarse_to_fine_cut
 from mtlab.numerics.gridcut import expansion_cut, labelling_cost
 from mtlab.texture.field.data import MotionData
 from mtlab.texture.field.model import MixedStateModel
+from mtlab.texture.field.motion import Measurement
 from mtlab.texture.labels import calm_first, confidence, without_gaps
 
 _RETRIES = (1, 1 / 2, 1 / 4, 1 / 16)  # factors on the weights, tried until no class is swallowed
@@ -82,12 +83,15 @@ class TextureMethod(ABC):
         Whether the last cut is made without a coarse grid.
     first_pair_only : bool
         Whether to measure only the first two frames, and not bursts from the whole clip.
+    measurement : Measurement
+        How η and the dead zone follow from the clip.
     """
 
     max_rounds: int = 5
     tolerance: float = 0.01
     exact: bool = False
     first_pair_only: bool = False
+    measurement: Measurement = Measurement()
 
     @abstractmethod
     def start(self, problem: Problem) -> np.ndarray:

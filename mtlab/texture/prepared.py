@@ -1,15 +1,16 @@
-"""A clip that has been read, steadied and measured."""
+"""A clip that has been read and steadied."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
 
 from numpy.typing import ArrayLike
 
 from mtlab.texture.field.data import MotionData
-from mtlab.texture.field.motion import calibrate
-from mtlab.texture.frames.reader import FrameReader
+from mtlab.texture.field.motion import MotionSettings, calibrate
+from mtlab.texture.frames.reader import Burst, FrameReader
 from mtlab.texture.frames.steadying import CameraMotion
+from mtlab.texture.method import TextureMethod
 
 
 @dataclass(frozen=True)
@@ -17,13 +18,18 @@ class PreparedClip:
     """What `prepare_clip` gives. It keeps whatever a method derives from it, for the next call."""
 
     reader: FrameReader
-    data: MotionData
+    bursts: list[Burst]
     camera: CameraMotion
+    settings: Callable[..., MotionSettings]
+    _measured: dict[object, MotionData] = field(default_factory=dict, init=False, repr=False)
 
-    @cached_property
-    def first_pair(self) -> MotionData:
-        """The first two frames that were measured."""
-        return self.data.first_pair()
+    def data(self, method: TextureMethod) -> MotionData:
+        """The clip's motion, measured as ``method`` asks."""
+        if (key := (method.first_pair_only, method.measurement)) not in self._measured:
+            bursts = [self.bursts[0][:2]] if method.first_pair_only else self.bursts
+            settings = partial(self.settings, measurement=method.measurement)
+            self._measured[key] = MotionData.measure(self.reader, bursts, settings)
+        return self._measured[key]
 
 
 def prepare_clip(
@@ -48,5 +54,4 @@ def prepare_clip(
     settings = partial(
         calibrate, reader, window=window, noise_floor=noise_floor, dead_zone=dead_zone
     )
-    data = MotionData.measure(reader, reader.spread_bursts(), settings)
-    return PreparedClip(reader, data, reader.camera())
+    return PreparedClip(reader, reader.spread_bursts(), reader.camera(), settings)

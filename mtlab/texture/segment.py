@@ -178,7 +178,7 @@ def segment_textures(
         dead_zone=dead_zone,
         reduction=reduction,
     )
-    data = clip.first_pair if solver.first_pair_only else clip.data
+    data = clip.data(solver)
     canvas = Canvas.scribbled(clip.reader, scribbles, count)
     problem = canvas.problem(data, count, block_size, smoothness)
     start, rounds, energies, terms, stopped = fit_and_cut(solver, problem)

@@ -125,7 +125,12 @@ def iter_textures(
     reader = FrameReader(frames, mask, reduction, steady, features)
     canvas = Canvas.scribbled(reader, scribbles, count)
     settings = partial(
-        calibrate, reader, window=window, noise_floor=noise_floor, dead_zone=dead_zone
+        calibrate,
+        reader,
+        window=window,
+        noise_floor=noise_floor,
+        dead_zone=dead_zone,
+        measurement=solver.measurement,
     )
     waiting: deque[tuple[np.ndarray, list[Frame]]] = deque()
     chunks = _chunks(reader, settings, waiting)

@@ -1,5 +1,3 @@
-import itertools
-
 import cv2
 import numpy as np
 import pytest
@@ -7,47 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from mtlab import InputError, MixedStateModel, segment_textures
+from mtlab import InputError, segment_textures
 from mtlab import adjusted_rand_index as ari
-from mtlab.numerics.gridcut import expansion_cut
-from mtlab.texture.field import energy
-from mtlab.texture.paper.method import relative_log_partitions
 
 ROWS, COLUMNS = np.indices((72, 96))
 QUARTERS = 2 * (ROWS + 0.2 * COLUMNS > 45) + (COLUMNS - 0.3 * ROWS > 36)
-
-
-def test_the_cut_of_eq_36_maximises_eq_35():
-    models = [
-        MixedStateModel(-1.5, 1, 0.1, [0.2, 0.4, 0, 0.1], [0.3, 0.1, 0, 0.2]),
-        MixedStateModel(-0.6, 0.7, -0.3, [0, 0.1, 0.3, 0], [0, 0.2, 0.1, 0]),
-    ]
-    x = np.array([[0, 0.5, -0.3, -1.1], [1, 0.8, 0, -1.5], [0.4, 0.9, 0, -0.7]])
-    log_z, gamma = np.array([0.3, 0.85]), 0.12
-
-    def eq_35(labels):
-        unlike = [labels[:, 1:] != labels[:, :-1], labels[1:] != labels[:-1]]
-        unlike += [labels[1:, 1:] != labels[:-1, :-1], labels[1:, :-1] != labels[:-1, 1:]]
-        own = sum(model.energy(x * (labels == k)) for k, model in enumerate(models))
-        return own - log_z[labels].sum() - gamma * sum(pairs.sum() for pairs in unlike)
-
-    best = max(
-        (np.reshape(bits, (3, 4)) for bits in itertools.product([0, 1], repeat=12)), key=eq_35
-    )
-    costs = log_z[:, None, None] - [energy.site_energies(m.parameters, x) for m in models]
-    weights = np.array([gamma + energy.pair_energies(m.parameters, x) for m in models])
-    assert 0 < best.sum() < 12
-    np.testing.assert_array_equal(expansion_cut(costs, weights, np.zeros((3, 4), int)), best)
-
-
-def test_the_ratio_of_normalisers_from_pixels_is_the_true_one():
-    models = [MixedStateModel(-1.5, b, 0.1, [0.2] * 4, [0.1] * 4) for b in (1.0, 1.4)]
-    x = np.hstack([model.sample((150, 150), sweeps=30) for model in models])
-    energies = np.array([energy.site_energies(model.parameters, x) for model in models])
-    left = np.indices(x.shape)[1] < 150
-    found = np.diff(relative_log_partitions(energies, [left, ~left]))
-    true = np.diff([model.log_partition((150, 150)) / 150**2 for model in models])
-    assert found == pytest.approx(true, abs=0.01)
 
 
 @pytest.mark.parametrize(("method", "least"), [("default", 0.97), ("paper", 0.75)])

@@ -118,11 +118,6 @@ class MotionData:
         """The bursts from ``first`` to before ``stop``."""
         return self.rearranged(lambda bursts: bursts[first:stop])
 
-    def first_pair(self) -> "MotionData":
-        """The first two frames alone."""
-        one = self.part(0, 1)
-        return replace(one, changes=one.changes[:, :1], motion=one.motion[:, :1], given_units=None)
-
     def rearranged(self, change: Callable[[np.ndarray], np.ndarray]) -> "MotionData":
         """In the same units, with the (B, ..., H, W) bursts picked or moved by ``change``."""
 
@@ -153,7 +148,7 @@ class MotionData:
         power = cv2.blur(self.mean_power, (7, 7))[self.trusted]
         lively = float(max(np.quantile(power, 0.95), power.max() / 100))
         speed = float(np.median(speeds[speeds > 0])) if speeds.any() else 1.0
-        return Units(speed, _STILL_POWER * lively or 1.0)
+        return Units(self.settings.knee * speed, _STILL_POWER * lively or 1.0)
 
     @cached_property
     def compressed(self) -> np.ndarray:

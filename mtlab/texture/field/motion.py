@@ -24,6 +24,25 @@ _LONGEST_REPEAT = 6  # frames; a picture that is shown for longer has frozen
 
 
 @dataclass(frozen=True)
+class Measurement:
+    """How a method derives what eq. 1-2 leave open, where the user has not given it.
+
+    Attributes
+    ----------
+    floor_share : float
+        η is at least this share of the root mean square gradient.
+    noise_share : float
+        The dead zone is at least this many times the speed that noise alone causes.
+    knee : float
+        Fields see asinh(x / (knee × median speed)). Raising it compresses fast motion less.
+    """
+
+    floor_share: float = 1 / 8
+    noise_share: float = 1.2
+    knee: float = 1.0
+
+
+@dataclass(frozen=True)
 class MotionSettings:
     """How motion is measured in one clip.
 
@@ -37,12 +56,15 @@ class MotionSettings:
         Speeds up to this, in pixels per frame, are exactly 0.
     frame_gap : float
         The usual time between frames, which is the unit of time.
+    knee : float
+        As in `Measurement`.
     """
 
     window: int
     noise_floor: float
     dead_zone: float
     frame_gap: float = 1.0
+    knee: float = 1.0
 
     def measure(self, before: np.ndarray, after: np.ndarray, steps: float = 1.0) -> np.ndarray:
         """The motion map between two grey float32 pictures that lie ``steps`` frames apart."""
@@ -136,6 +158,7 @@ def calibrate(
     window: int = 3,
     noise_floor: float | None = None,
     dead_zone: float | None = None,
+    measurement: Measurement = Measurement(),
 ) -> MotionSettings:
     """The settings on the reader's grid. Those not given, for the frames, follow from ``pairs``."""
     if check_whole(window, "window", 1, 99) % 2 == 0:
@@ -145,15 +168,15 @@ def calibrate(
     noise = float(np.median([noise_level(after - before) for before, after in pairs])) / 2**0.5
     # Fine, fast texture looks like noise, so noise is never taken to hide the usual gradient.
     noise = min(noise, gradient / 4)
-    least = floor = max(1.5 * noise, gradient / 8)
+    least = floor = max(1.5 * noise, gradient * measurement.floor_share)
     if noise_floor is not None:
         floor = check_real(noise_floor, "noise_floor", 0) * reduction / reader.scale
     if dead_zone is None:
         speed = cv2.mean(np.abs(normal_flow(*pairs[-1], window, floor)), counted)[0]
-        zone = max(1.2 * noise / window / max(floor, least), 0.2 * speed)
+        zone = max(measurement.noise_share * noise / window / max(floor, least), 0.2 * speed)
     else:
         zone = check_real(dead_zone, "dead_zone", 0) / reduction
-    return MotionSettings(int(window), floor, zone, reader.frame_gap)
+    return MotionSettings(int(window), floor, zone, reader.frame_gap, measurement.knee)
 
 
 def _pairs(reader: FrameReader) -> Iterator[tuple[Frame, Frame, Pair]]:

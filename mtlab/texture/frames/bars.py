@@ -7,7 +7,6 @@ import numpy as np
 
 _DARK = 0.03  # of the picture's range, above the darkest pixel of the bar
 _NOISY = 0.1  # the largest share of a bar's outer half that may change
-_SMEAR = 8  # lines that a codec may disturb beside the picture
 
 
 def picture_area(greys: Iterable[np.ndarray]) -> tuple[slice, slice]:
@@ -40,4 +39,4 @@ def _bar(high: np.ndarray, low: np.ndarray, margin: float) -> int:
     # A night sky has noise or stars.
     outer = slice((bar + 1) // 2)
     noisy = np.mean(high[outer] > low[outer]) > _NOISY
-    return 0 if bar > _SMEAR and (noisy or np.any(high[outer] > black)) else bar
+    return 0 if noisy or np.any(high[outer] > black) else bar

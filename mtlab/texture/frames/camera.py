@@ -22,7 +22,9 @@ _PAIRS = np.random.default_rng(0).random((2, 48))  # which corners propose a mot
 _STOP = (cv2.TERM_CRITERIA_COUNT + cv2.TERM_CRITERIA_EPS, 8, 0.02)
 
 
-def camera_poses(greys: Sequence[np.ndarray], usable: np.ndarray, moving: bool = False) -> np.ndarray | None:
+def camera_poses(
+    greys: Sequence[np.ndarray], usable: np.ndarray, moving: bool = False
+) -> np.ndarray | None:
     """The (T, 3, 3) motion of the ground from the first picture, judged by ``usable`` pixels.
 
     It is None if the camera stands still, or if there is no ground: a texture that drifts also

@@ -73,7 +73,9 @@ def light_change(before: np.ndarray, after: np.ndarray, usable: np.ndarray) -> L
     return None if (gain, offset) == (1, 0) and shadow is None else Light(gain, offset, shadow)
 
 
-def _whole_picture(level: np.ndarray, step: np.ndarray, slopes: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+def _whole_picture(
+    level: np.ndarray, step: np.ndarray, slopes: np.ndarray, weights: np.ndarray
+) -> tuple[float, float]:
     """The gain and offset that the blocks agree on, or 1 and 0."""
     # A camera changes the gain far more often than the black level, so the offset is held back.
     unit = np.sqrt(np.mean(level**2))
