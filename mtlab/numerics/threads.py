@@ -131,33 +131,17 @@ def in_background(function: Callable[..., Any]) -> Iterator[Callable[..., None]]
             future.result()
 
 
-class _BlasLimit:
-    """One limit for all the calls under way: the first sets it and the last lifts it."""
-
-    def __init__(self) -> None:
-        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
-
-    def acquire(self) -> None:
-        with self._lock:
-            if not self._users:
-                self._limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
-            self._users += 1
-
-    def release(self) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._limit.close()
-
-
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """Keep BLAS to one thread. Its idle threads spin, which on a busy machine costs tenfold."""
-    _blas_limit.acquire()
-    try:
+    """Keep BLAS to one thread. Its idle threads spin, which on a busy machine costs tenfold.
+
+    The limit is the process's, so only the first of overlapping calls sets and restores it.
+    """
+    with ExitStack() as held:
+        if _limiting.acquire(blocking=False):
+            held.callback(_limiting.release)
+            held.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
         yield
-    finally:
-        _blas_limit.release()
 
 
 def _next_of(waiting: deque[Item]) -> Item | None:
@@ -166,7 +150,7 @@ def _next_of(waiting: deque[Item]) -> Item | None:
     return None
 
 
-_blas_limit = _BlasLimit()
+_limiting = threading.Lock()
 _thread_pools = cache(ThreadpoolController)
 # Threads are kept, because a new one begins on its parent's core and holds the parent up.
 # There is one for each spare core and no more, because each keeps the memory that it has freed.
