@@ -1,9 +1,12 @@
+from .clips import CLIP_SUFFIXES as CLIP_SUFFIXES
 from .clips import count_frames as count_frames
 from .clips import iter_frames as iter_frames
 from .clips import read_image as read_image
 from .clips import read_video as read_video
 from .encode import write_video as write_video
-from .masks import read_mask as read_mask
+from .mask_reading import iter_masks as iter_masks
+from .mask_reading import read_mask as read_mask
+from .mask_reading import read_objects as read_objects
 from .masks import write_mask as write_mask
 from .masks import write_masks as write_masks
 from .models import load_model as load_model

@@ -6,62 +6,76 @@ from pathlib import Path
 import numpy as np
 
 from mtlab.io.files import reading
-from mtlab.io.source import MAX_CLIP_BYTES, Frames, Picture
+from mtlab.io.source import MAX_CLIP_BYTES, Picture, Pictures
 from mtlab.numerics.checks import InputError, check_frame_size
-from mtlab.numerics.clip import Frame
 
 ARRAY_SUFFIXES = {".npy", ".npz"}
 
 
 class ArrayFile:
-    """A .npy file, or the array ``frames`` of a .npz file, as a clip."""
+    """A .npy file, or the array ``key`` of a .npz file with its ``times``, as a clip."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._held = self._stack() if path.suffix.lower() == ".npz" else None
+    def __init__(self, path: Path, key: str = "frames") -> None:
+        self.path, self._key = path, key
+        self._held, self._times = None, None
+        if path.suffix.lower() == ".npz":
+            with reading(path, "a NumPy archive"), zipfile.ZipFile(path) as archive:
+                self._held, self._times = _members(archive, f"{key}.npy", path)
+        stack = self._stack()
+        if self._times is not None and self._times.shape != stack.shape[:1]:
+            raise InputError(f"{path} holds {len(stack)} frames but {self._times.size} times")
+        # An array does not say what a fourth channel is. Only one that is all opaque is alpha.
+        opaque = {"uint8": 255, "uint16": 65535}.get(stack.dtype.name, 1)
+        self._has_alpha = stack.shape[3:] == (4,) and all(
+            (self._stack()[index, ..., 3] == opaque).all() for index in range(len(stack))
+        )
 
     def count(self, stop: int | None) -> int:
-        return len(self._stack()[:stop] if self._held is None else self._held[:stop])
+        return len(self._stack()[:stop])
 
-    def frames(self, start: int, stop: int | None) -> Frames:
+    def pictures(self, start: int, stop: int | None) -> Pictures:
         for index in range(start, self.count(stop)):
-            # Mapped anew for each frame, as a map that stays open keeps all it has read in memory.
-            pixels = (self._stack() if self._held is None else self._held)[index]
-            yield Frame(Picture(pixels.astype(pixels.dtype.newbyteorder("="))).colours())
+            pixels = self._stack()[index]
+            yield Picture(
+                pixels.astype(pixels.dtype.newbyteorder("=")),
+                has_alpha=self._has_alpha,
+                time=None if self._times is None else float(self._times[index]),
+            )
 
     def _stack(self) -> np.ndarray:
-        stack = open_array(self.path, "frames")
-        if stack.ndim == 2 or (stack.ndim == 3 and stack.shape[2] == 3):
+        """(T, H, W[, C]). It is mapped anew each time, as an open map keeps all it has read."""
+        path, stack = self.path, self._held
+        if stack is None:
+            with reading(path, "a NumPy array (it may be cut short)"):
+                stack = np.asarray(np.lib.format.open_memmap(path, mode="r"))
+        if stack.dtype.kind not in "buif":
+            raise InputError(f"{path} must hold real numbers, not {stack.dtype.name}")
+        channels = (3,) if self._key == "frames" else (1, 2, 3, 4)
+        if stack.ndim == 2 or (stack.ndim == 3 and stack.shape[2] in channels):
             stack = stack[np.newaxis]
-        if stack.ndim not in (3, 4):
+        if stack.ndim not in (3, 4) or not all(stack.shape[1:]):
             raise InputError(
-                f"{self.path} must hold (time, rows, columns[, colour]), not shape {stack.shape}"
+                f"{path} must hold (time, rows, columns[, channels]), not shape {stack.shape}"
             )
         if stack.ndim == 4 and stack.shape[3] > 4 and stack.shape[1] <= 4:
-            raise InputError(f"{self.path} has shape {stack.shape}; colour must be the last axis")
-        check_frame_size(stack.shape[1], stack.shape[2], str(self.path))
-        return stack
+            raise InputError(f"{path} has shape {stack.shape}; channels must be the last axis")
+        check_frame_size(stack.shape[1], stack.shape[2], str(path))
+        return stack[..., 0] if stack.shape[3:] == (1,) else stack
 
 
-def open_array(path: Path, key: str) -> np.ndarray:
-    """A .npy file mapped into memory, or a .npz file's array ``key`` or only array."""
-    with reading(path, "a NumPy array (it may be cut short)"):
-        if path.suffix.lower() == ".npy":
-            array: np.ndarray = np.lib.format.open_memmap(path, mode="r")
-        else:
-            with zipfile.ZipFile(path) as archive:
-                array = _member(archive, f"{key}.npy", path)
-    if array.dtype.kind not in "buif":
-        raise InputError(f"{path} must hold real numbers, not {array.dtype.name}")
-    return np.asarray(array)
+def _members(
+    archive: zipfile.ZipFile, name: str, path: Path
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The array ``name`` or the only array, and the array of times if there is one."""
 
+    def read(member: str) -> np.ndarray:
+        if archive.getinfo(member).file_size > MAX_CLIP_BYTES:
+            raise InputError(f"{path} unpacks to over {MAX_CLIP_BYTES >> 30} GiB; save it as .npy")
+        with archive.open(member) as file:
+            return np.lib.format.read_array(file, allow_pickle=False)
 
-def _member(archive: zipfile.ZipFile, name: str, path: Path) -> np.ndarray:
-    names = archive.namelist()
+    names = [each for each in archive.namelist() if each != "times.npy"]
     if name not in names and len(names) != 1:
         raise InputError(f"{path} holds several arrays, and none is called {Path(name).stem!r}")
-    member = archive.getinfo(name if name in names else names[0])
-    if member.file_size > MAX_CLIP_BYTES:
-        raise InputError(f"{path} unpacks to over {MAX_CLIP_BYTES >> 30} GiB; save it as .npy")
-    with archive.open(member) as file:
-        return np.lib.format.read_array(file, allow_pickle=False)
+    times = read("times.npy").astype(float) if "times.npy" in archive.namelist() else None
+    return read(name if name in names else names[0]), times

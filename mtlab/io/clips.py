@@ -1,23 +1,41 @@
 """Reading a clip, whatever it is stored as."""
 
-from collections.abc import Iterator
-from contextlib import closing
-from itertools import chain
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from itertools import chain, product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from mtlab.io.arrays import ARRAY_SUFFIXES, ArrayFile
+from mtlab.io.file_names import chosen_files
 from mtlab.io.files import PathLike, existing_path, progress_bar
-from mtlab.io.folders import PictureFiles, frame_files
-from mtlab.io.pictures import PICTURE_SUFFIXES, TIFF_SUFFIXES, is_animation
-from mtlab.io.source import MAX_CLIP_BYTES, Frames, Source
+from mtlab.io.folders import PictureFiles, picture_files
+from mtlab.io.pictures import PICTURE_SUFFIXES, TIFF_SUFFIXES, is_animation, is_tiff
+from mtlab.io.source import MAX_CLIP_BYTES, Choice, Pick, Picture, Source
 from mtlab.numerics.checks import InputError, check_whole, size_text
 from mtlab.numerics.clip import Clip, Frame
 from mtlab.numerics.stack import Stack
 
+Channels = Pick | Sequence[int | str]
 
-def read_video(path: PathLike, start: int = 0, stop: int | None = None) -> Clip:
+# For choosers of files. FFmpeg reads many more kinds of video, whatever their suffix.
+CLIP_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv", ".gif"),
+    *sorted(TIFF_SUFFIXES | ARRAY_SUFFIXES),
+)
+
+
+def read_video(
+    path: PathLike,
+    start: int = 0,
+    stop: int | None = None,
+    *,
+    channel: Channels = None,
+    plane: Pick = None,
+    series: Pick = None,
+) -> Clip:
     """Read a clip into memory: each stored frame once, upright and at its full bit depth.
 
     Parameters
@@ -27,16 +45,20 @@ def read_video(path: PathLike, start: int = 0, stop: int | None = None) -> Clip:
     start, stop : int, optional
         The frames to read, counted from 0, ``stop`` not included. The result equals that slice of
         a full read.
+    channel, plane, series : int or str, optional
+        Which one to read where a hyperstack or folder has several: its number from 0, or its name.
+        A list of channels gives them side by side. ``"all"`` plays planes or series in turn.
 
     Returns
     -------
-    Clip, (T, H, W) or (T, H, W, 3)
-        An array of grey or RGB values. For a video, ``times`` holds each frame's time in seconds.
+    Clip, (T, H, W) or (T, H, W, C)
+        An array of grey values, RGB values or channels. Where the file tells them, ``times`` holds
+        each frame's time in seconds, and ``calibration`` the size of a pixel.
 
     Raises
     ------
     InputError
-        If the file cannot be read whole, or the frames need over 8 GiB; see `iter_frames`.
+        If the file cannot be read whole, needs a choice, or takes over 8 GiB; see `iter_frames`.
 
     Examples
     --------
@@ -46,33 +68,41 @@ def read_video(path: PathLike, start: int = 0, stop: int | None = None) -> Clip:
     >>> clip.shape, clip.dtype.name, clip.times
     ((3, 4, 6), 'uint16', array([0.7, 0.8, 0.9]))
     """
-    file, source = _open(path, start, stop)
-    with closing(_uniform_frames(file, source, start, stop)) as frames:
+    reader = _Reader(path, start, stop, channel, plane, series)
+    with closing(reader.frames()) as frames:
         first = next(frames)
-        pixels, times = Stack(_check_room(file, source.count(stop) - start, first)), []
+        times: list[Any] = []
+        pixels = Stack(_check_room(reader.file, reader.count(), first))
         for count, frame in enumerate(chain([first], frames), 1):
-            _check_room(file, count, frame)  # a packet can hold more than one frame
+            _check_room(reader.file, count, frame)  # a packet can hold more than one frame
             pixels.append(frame)
             times.append(frame.time)
-    return Clip(pixels.finish(), None if first.time is None else np.array(times))
+    return Clip(pixels.finish(), None if first.time is None else times, first.calibration)
 
 
 def iter_frames(
-    path: PathLike, start: int = 0, stop: int | None = None, *, progress: bool = False
+    path: PathLike,
+    start: int = 0,
+    stop: int | None = None,
+    *,
+    channel: Channels = None,
+    plane: Pick = None,
+    series: Pick = None,
+    progress: bool = False,
 ) -> Iterator[Frame]:
     """Stream a clip of any length, decoding a few frames ahead in another thread.
 
     Parameters
     ----------
-    path, start, stop
+    path, start, stop, channel, plane, series
         As for `read_video`.
     progress : bool
         Show a progress bar if the clip takes over two seconds.
 
     Yields
     ------
-    Frame, (H, W) or (H, W, 3)
-        An array, with its ``time`` in seconds where the file has one.
+    Frame, (H, W) or (H, W, C)
+        An array, with its ``time`` in seconds and its ``calibration`` where the file has them.
 
     Examples
     --------
@@ -80,14 +110,19 @@ def iter_frames(
     >>> [frame.shape for frame in iter_frames("still.npy", 3)]
     [(4, 6), (4, 6)]
     """
-    file, source = _open(path, start, stop)
-    frames = _uniform_frames(file, source, start, stop)
-    if not progress:
-        return frames
-    return iter(progress_bar(frames, max(source.count(stop) - start, 0), "frame"))
+    reader = _Reader(path, start, stop, channel, plane, series)
+    frames = reader.frames()
+    return iter(progress_bar(frames, reader.count(), "frame")) if progress else frames
 
 
-def read_image(path: PathLike, frame: int = 0) -> np.ndarray:
+def read_image(
+    path: PathLike,
+    frame: int = 0,
+    *,
+    channel: Channels = None,
+    plane: Pick = None,
+    series: Pick = None,
+) -> np.ndarray:
     """Read a picture, or one frame of a clip, upright and at its full bit depth.
 
     Parameters
@@ -95,21 +130,34 @@ def read_image(path: PathLike, frame: int = 0) -> np.ndarray:
     path : str or Path
     frame : int
         Counted from 0.
+    channel, plane, series
+        As for `read_video`.
 
     Returns
     -------
     ndarray, (H, W) or (H, W, 3)
         Grey or RGB values. An alpha channel is dropped.
     """
-    return np.asarray(read_video(path, check_whole(frame, "frame"), frame + 1))[0]
+    check_whole(frame, "frame")
+    return np.asarray(
+        read_video(path, frame, frame + 1, channel=channel, plane=plane, series=series)
+    )[0]
 
 
-def count_frames(path: PathLike, start: int = 0, stop: int | None = None) -> int:
+def count_frames(
+    path: PathLike,
+    start: int = 0,
+    stop: int | None = None,
+    *,
+    channel: Channels = None,
+    plane: Pick = None,
+    series: Pick = None,
+) -> int:
     """Count a clip's frames without decoding them, and without trusting a video's header.
 
     Parameters
     ----------
-    path, start, stop
+    path, start, stop, channel, plane, series
         As for `read_video`.
 
     Returns
@@ -117,46 +165,84 @@ def count_frames(path: PathLike, start: int = 0, stop: int | None = None) -> int
     int
         For a video, its packets of picture data; a few codecs store a frame in two.
     """
-    return max(_open(path, start, stop)[1].count(stop) - start, 0)
+    return _Reader(path, start, stop, channel, plane, series).count()
 
 
-def _open(path: PathLike, start: int, stop: int | None) -> tuple[Path, Source]:
-    check_whole(start, "start")
-    if stop is not None:
-        check_whole(stop, "stop", start + 1)
-    file = existing_path(path)
+def open_source(file: Path, choice: Choice) -> Source:
+    """The reader for a file or folder. It takes from ``choice`` what the file has several of."""
     suffix = file.suffix.lower()
     if file.is_dir():
-        return file, PictureFiles(frame_files(file))
+        return PictureFiles(chosen_files(picture_files(file), choice), choice)
     if suffix in ARRAY_SUFFIXES:
-        return file, ArrayFile(file)
-    if suffix in TIFF_SUFFIXES:
+        return ArrayFile(file)
+    if is_tiff(file):
         from mtlab.io.tiff import TiffStack
 
-        return file, TiffStack(file)
+        return TiffStack(file, choice)
     if suffix in PICTURE_SUFFIXES and not is_animation(file):
-        return file, PictureFiles([file])
+        return PictureFiles([file], choice)
     from mtlab.io.decode import VideoFile
 
-    return file, VideoFile(file)
+    return VideoFile(file)
 
 
-def _uniform_frames(file: Path, source: Source, start: int, stop: int | None) -> Frames:
-    """At least one frame, and all of one size and type."""
-    first = None
-    with closing(source.frames(start, stop)) as frames:
-        for index, frame in enumerate(frames, start):
-            kind = (
-                f"{size_text(frame.shape)} {'colour' if frame.ndim == 3 else 'grey'} {frame.dtype}"
-            )
-            first = first or kind
-            if kind != first:
-                raise InputError(f"{file}: frame {index} is {kind} but frame {start} is {first}")
-            yield frame
-    if first is None:
-        count = source.count(stop) if start else 0
-        cause = f"has {count} frames, so none from frame {start} on" if count else "holds no frames"
-        raise InputError(f"{file} {cause}")
+class _Reader:
+    """The chosen frames of a stored clip."""
+
+    def __init__(
+        self,
+        path: PathLike,
+        start: int,
+        stop: int | None,
+        channel: Channels,
+        plane: Pick,
+        series: Pick,
+    ) -> None:
+        self._start = check_whole(start, "start")
+        self._stop = None if stop is None else check_whole(stop, "stop", start + 1)
+        self.file = existing_path(path)
+        channels = channel if isinstance(channel, list | tuple) and channel else [channel]
+        self._choices = [Choice(each, plane, series) for each in channels]  # type: ignore[arg-type]
+        self._sources = [open_source(self.file, choice) for choice in self._choices]
+        for choice, axis in product(self._choices, ("plane", "series")):
+            choice.take(axis, [""], self.file)
+
+    def count(self) -> int:
+        return max(self._sources[0].count(self._stop) - self._start, 0)
+
+    def frames(self) -> Generator[Frame, None, None]:
+        """At least one frame, and all of one size and type."""
+        file, start, first = self.file, self._start, None
+        with ExitStack() as opened:
+            streams = [
+                opened.enter_context(closing(source.pictures(start, self._stop)))
+                for source in self._sources
+            ]
+            for index, pictures in enumerate(zip(*streams, strict=False), start):
+                parts = list(map(self._channel, pictures, self._choices))
+                pixels = parts[0] if len(parts) == 1 else np.dstack(parts)
+                layout = "colour" if pixels.ndim == 3 else "grey"
+                kind = f"{size_text(pixels.shape)} {layout} {pixels.dtype}"
+                first = first or kind
+                if kind != first:
+                    raise InputError(
+                        f"{file}: frame {index} is {kind} but frame {start} is {first}"
+                    )
+                yield Frame(pixels, pictures[0].time, pictures[0].calibration)
+        if first is None:
+            count = self._sources[0].count(self._stop) if start else 0
+            cause = f"has {count} frames, so none from frame {start} on"
+            raise InputError(f"{file} {cause if count else 'holds no frames'}")
+
+    def _channel(self, picture: Picture, choice: Choice) -> np.ndarray:
+        """The picture's colours, or the chosen one of them if the reader left that choice."""
+        pixels = picture.colours()
+        if "channel" not in choice.left:
+            return pixels
+        pixels = np.atleast_3d(pixels)
+        names = ["red", "green", "blue"] if pixels.shape[2] == 3 else [""] * pixels.shape[2]
+        place = Choice(choice.left["channel"]).take("channel", names, self.file)
+        return np.ascontiguousarray(pixels[..., place])
 
 
 def _check_room(file: Path, count: int, frame: np.ndarray) -> int:

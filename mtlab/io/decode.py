@@ -14,16 +14,28 @@ from av.video.reformatter import VideoReformatter
 
 from mtlab.io.files import reading
 from mtlab.io.skipping import Skipped, decoded_frames
-from mtlab.io.source import Frames, upright
+from mtlab.io.source import Picture, Pictures, is_blank, upright
 from mtlab.io.timing import timed
 from mtlab.io.truncation import is_cut_short
 from mtlab.numerics.checks import MAX_FRAME_PIXELS, InputError, check_frame_size
-from mtlab.numerics.clip import Frame
+from mtlab.numerics.clip import Calibration
 from mtlab.numerics.threads import read_ahead, thread_count
 
 _TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg would film a text file
 # Decoders pad their pictures, so this limit lies above the exact one that is checked here.
 _DECODER_LIMIT = {"max_pixels": str(MAX_FRAME_PIXELS * 9 // 8)}
+# PyAV 18 raises on tags that are not UTF-8 unless told otherwise. PyAV 19 has no such argument.
+_LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
+# By their numbers in ITU-T H.273.
+_RARE_MATRICES = {
+    8: "YCgCo",
+    10: "BT.2020 constant luminance",
+    11: "SMPTE 2085",
+    **dict.fromkeys((12, 13), "derived from chromaticity"),
+    14: "ICtCp",
+    15: "IPT-C2",
+    **dict.fromkeys((16, 17), "YCgCo-R"),
+}
 
 Timed = Iterator[tuple[Any, float]]
 
@@ -41,19 +53,25 @@ class VideoFile:
             packets = stream.container.demux(stream)
             return sum(1 for _ in islice((p for p in packets if p.size and not p.is_discard), stop))
 
-    def frames(self, start: int, stop: int | None) -> Frames:
-        return read_ahead(self._frames(start, stop))
+    def pictures(self, start: int, stop: int | None) -> Pictures:
+        return read_ahead(self._pictures(start, stop))
 
-    def _frames(self, start: int, stop: int | None) -> Frames:
+    def _pictures(self, start: int, stop: int | None) -> Pictures:
         with ExitStack() as opened:
             stream, every = decoded_frames(lambda: opened.enter_context(self._stream(stop)), start)
             decoded, count = _IntactFrames(every, str(self.path)), 0
             frames = _deinterlaced(timed(decoded, stream))
             for count, (frame, time) in enumerate(islice(frames, stop), 1):
                 if count == 1:
-                    to_array = _converter(frame, decoded.orientation)
+                    to_array = _converter(frame, decoded.orientation, self.path)
+                    aspect = float(stream.sample_aspect_ratio or 1)
+                    shape = Calibration(aspect=1 / aspect if decoded.orientation > 4 else aspect)
+                    codec = stream.codec_context.codec
+                    lossy = codec.lossy and not codec.lossless
                 if count > start:
-                    yield Frame(to_array(frame), time)
+                    pixels = to_array(frame)
+                    has_alpha = pixels.shape[2:] in ((2,), (4,))
+                    yield Picture(pixels, None, has_alpha, lossy, time=time, calibration=shape)
         if count != stop and (decoded.damaged or self._cut_short):
             raise InputError(f"{self.path} is damaged or cut short (truncated) at frame {count}")
 
@@ -69,7 +87,7 @@ class VideoFile:
                     "r",
                     options=_DECODER_LIMIT,
                     container_options={"protocol_whitelist": "none"},
-                    metadata_errors="replace",
+                    **_LENIENT,
                 )
             except av.FFmpegError as error:
                 cause = "is cut short" if self._cut_short else "is not a video, or is damaged"
@@ -112,9 +130,15 @@ class _IntactFrames:
         self.damaged = True
 
 
-def _converter(first: Any, orientation: int) -> Callable[[Any], np.ndarray]:
-    """The function that turns frames like ``first`` into upright grey or RGB arrays."""
+def _converter(first: Any, orientation: int, path: Path) -> Callable[[Any], np.ndarray]:
+    """The function that turns frames like ``first`` into upright grey, RGB or RGBA arrays."""
     layout = first.format
+    if first.colorspace in _RARE_MATRICES and layout.name.startswith("yuv"):
+        raise InputError(
+            f"{path} has the colour matrix {_RARE_MATRICES[first.colorspace]}, which FFmpeg cannot "
+            "convert; export it with BT.709 or as RGB"
+        )
+    has_alpha = layout.has_palette or any(part.is_alpha for part in layout.components)
     bits = max(component.bits for component in layout.components)
     grey = sum(not part.is_alpha for part in layout.components) == 1 and not layout.has_palette
     target = (("rgb24", "rgb48le"), ("gray", "gray16le"))[grey][bits > 8]
@@ -125,6 +149,13 @@ def _converter(first: Any, orientation: int) -> Callable[[Any], np.ndarray]:
     reformatter = VideoReformatter()
 
     def to_array(frame: Any) -> np.ndarray:
+        pixels = convert(frame, target)
+        if has_alpha and is_blank(pixels):  # the shape may be in the alpha channel alone
+            rgba = convert(frame, "rgba64le" if bits > 8 else "rgba")
+            return rgba[..., ::3] if grey else rgba
+        return pixels
+
+    def convert(frame: Any, target: str) -> np.ndarray:
         converted = reformatter.reformat(
             frame, format=target, src_color_range=colour_range, dst_color_range="JPEG", threads=1
         )

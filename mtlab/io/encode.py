@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import ExitStack
 from fractions import Fraction
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,9 +15,11 @@ from numpy.typing import ArrayLike
 
 from mtlab.io.files import PathLike, local_path, whole_file
 from mtlab.numerics.checks import InputError, check_choice, check_real, checked_frames
+from mtlab.numerics.clip import Frame
 from mtlab.numerics.threads import thread_count
 
 _TICK = Fraction(1, 90_000)
+_WATCHABLE = 1 / 250, 1.01  # seconds between frames
 _CHROMA_RANGE = 224 / 255
 # By (is colour, type): how FFmpeg calls the array's layout, and FFV1's layout that holds it.
 _LAYOUTS = {
@@ -44,19 +47,28 @@ def write_video(
     overwrite : bool
         Replace the file if it exists.
     """
-    check_real(rate, "rate", 0.001, 1000)
+    check_real(rate, "rate", 0.001, 30_000)
     check_choice(local_path(path).suffix.lower(), (".mp4", ".mkv"), "video format")
-    with whole_file(path, overwrite) as draft, VideoWriter(draft, rate) as video:
-        for frame in checked_frames(frames, at_least=1):
-            video.add(frame, frame.time)
+    stream = checked_frames(frames, at_least=1)
+    # Matroska rounds times to milliseconds, and a reader needs the true rate to undo that.
+    head = [Frame(np.array(each), each.time, each.calibration) for each in islice(stream, 4)]
+    if len(head) > 1 and all(frame.time is not None for frame in head):
+        rate = 1 / float(np.median(np.abs(np.diff(np.array([frame.time for frame in head])))))
+    with whole_file(path, overwrite) as draft, VideoWriter(draft, rate, real_time=True) as video:
+        for frame in chain(head, stream):
+            video.add(frame, frame.time, frame.calibration.aspect)
 
 
 class VideoWriter(ExitStack):
-    """Encodes frames one by one, inside a ``with`` block."""
+    """Encodes frames one by one, inside a ``with`` block.
 
-    def __init__(self, path: Path, rate: float = 25.0) -> None:
+    Unless ``real_time``, a time-lapse or high-speed clip plays at ``rate``, to be watchable.
+    """
+
+    def __init__(self, path: Path, rate: float = 25.0, *, real_time: bool = False) -> None:
         super().__init__()
-        self._path, self._rate = path, Fraction(rate).limit_denominator(1001)
+        self._path, self._rate = path, Fraction(max(rate, 0.001)).limit_denominator(1001)
+        self._real_time, self._keeps_times = real_time, True
         self._lossless = path.suffix.lower() == ".mkv"
         self._reformatter = VideoReformatter()
         self._stream: Any = None
@@ -67,8 +79,8 @@ class VideoWriter(ExitStack):
         self.push(self._flush)
         return self
 
-    def add(self, pixels: np.ndarray, time: float | None = None) -> None:
-        """Append a frame that is shown at ``time`` seconds."""
+    def add(self, pixels: np.ndarray, time: float | None = None, aspect: float = 1.0) -> None:
+        """Append a frame at ``time`` seconds, whose pixels are ``aspect`` times as wide as high."""
         layouts = _LAYOUTS.get((pixels.ndim == 3, pixels.dtype.name))
         if not layouts or pixels.shape[2:] not in ((), (3,)):
             raise InputError(
@@ -81,25 +93,36 @@ class VideoWriter(ExitStack):
         if not self._lossless and (pixels.shape[0] % 2 or pixels.shape[1] % 2):
             padding = [(0, pixels.shape[0] % 2), (0, pixels.shape[1] % 2), (0, 0)]
             pixels = np.pad(pixels, padding[: pixels.ndim])
-        time = float(self._count / self._rate) if time is None else time
         if self._stream is None:
-            self._stream, self._origin = self._new_stream(pixels.shape, layouts[1]), time
+            self._stream = self._new_stream(pixels.shape, layouts[1], aspect)
         if self._lossless:
             frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), layouts[0])
             frame = self._reformatter.reformat(frame, format=layouts[1], threads=1)
         else:
             frame = av.VideoFrame.from_numpy_buffer(_as_yuv420(pixels), "yuv420p")
-        self._stamp = max(round((time - self._origin) / _TICK), self._stamp + 1)
+        self._stamp = max(round(self._elapsed(time) / _TICK), self._stamp + 1)
         frame.pts, frame.time_base = self._stamp, _TICK
         self._container.mux(self._stream.encode(frame))
         self._count += 1
 
-    def _new_stream(self, shape: tuple[int, ...], lossless_layout: str) -> Any:
+    def _elapsed(self, time: float | None) -> float:
+        """Seconds into the video, for the next frame. Times fall in a reversed clip."""
+        if time is not None and self._count == 0:
+            self._origin = time
+        if time is not None and self._count == 1 and not self._real_time:
+            self._keeps_times = _WATCHABLE[0] <= abs(time - self._origin) <= _WATCHABLE[1]
+        if time is None or not self._keeps_times:
+            return float(self._count / self._rate)
+        return abs(time - self._origin)
+
+    def _new_stream(self, shape: tuple[int, ...], lossless_layout: str, aspect: float) -> Any:
         stream: Any = self._container.add_stream(
             "ffv1" if self._lossless else "libx264", self._rate
         )
         stream.height, stream.width = shape[:2]
         stream.time_base = stream.codec_context.time_base = _TICK
+        if aspect != 1:
+            stream.codec_context.sample_aspect_ratio = Fraction(aspect).limit_denominator(1000)
         stream.pix_fmt = lossless_layout if self._lossless else "yuv420p"
         if not self._lossless:
             # Each thread holds frames, so more than two would cost memory on a large machine.

@@ -1,96 +1,99 @@
-"""Folders of numbered pictures."""
+"""Folders of numbered pictures or stacks."""
 
-import re
-import unicodedata
-import warnings
-from collections import defaultdict
-from itertools import pairwise
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import replace
+from itertools import chain, repeat
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mtlab.io.file_names import chosen_files
 from mtlab.io.files import reading
-from mtlab.io.pictures import PICTURE_SUFFIXES, is_colour, read_picture
-from mtlab.io.source import Frames
+from mtlab.io.pictures import PICTURE_SUFFIXES, is_colour, is_tiff, read_picture
+from mtlab.io.source import Choice, Picture, Pictures
 from mtlab.numerics.checks import InputError, size_text
-from mtlab.numerics.clip import Frame
 from mtlab.numerics.threads import map_ahead
 
-_NUMBER = re.compile(r"(\d+)")
+if TYPE_CHECKING:
+    from mtlab.io.tiff import TiffStack
 
 
 class PictureFiles:
-    """Picture files, in the order given, as a clip."""
+    """Picture files and TIFF stacks, in the order given, as a clip."""
 
-    def __init__(self, files: list[Path]) -> None:
-        self.files = files
+    def __init__(self, files: list[Path], choice: Choice) -> None:
+        self.files, self._choice = files, deepcopy(choice)
+        self._stacks: dict[Path, TiffStack] = {}
+        self._stack(files[0], choice)  # takes from the choice what the files have inside
 
     def count(self, stop: int | None) -> int:
-        return len(self.files[:stop])
+        return sum(len(pages) for _, pages in self._parts(0, stop))
 
-    def frames(self, start: int, stop: int | None) -> Frames:
-        files, first = self.files[start:stop], None
+    def pictures(self, start: int, stop: int | None) -> Pictures:
+        parts, first = list(self._parts(start, stop)), None
         # Optimisers store the frames of a colour clip that happen to be grey as grey files.
-        colour = any(map(is_colour, files))
+        colour = any(not is_tiff(file) and is_colour(file) for file, _ in parts)
+        opening = self._stack(self.files[0])
+        interval = opening and opening.metadata.interval
 
-        def read(file: Path) -> tuple[Path, np.ndarray]:
-            pixels = read_picture(file).colours()
-            return file, np.dstack([pixels] * 3) if colour and pixels.ndim == 2 else pixels
+        def read(part: tuple[Path, range]) -> Iterator[tuple[Path, Picture]]:
+            file, pages = part
+            stack = self._stack(file)
+            pictures = stack.pictures(pages.start, pages.stop) if stack else [read_picture(file)]
+            # One picture is decoded here, in a thread; a stack is too large to hold.
+            return zip(repeat(file), list(pictures) if len(pages) == 1 else pictures)
 
-        for file, pixels in map_ahead(read, files):
-            kind = f"{size_text(pixels.shape)} ({pixels.dtype.name})"
+        for index, (file, picture) in enumerate(chain.from_iterable(map_ahead(read, parts)), start):
+            if colour and picture.pixels.shape[2:] < (3,) and picture.palette is None:
+                picture = Picture(np.dstack([picture.colours()] * 3))
+            kind = f"{size_text(picture.pixels.shape)} ({_depth(picture)})"
             first = first or kind
             if kind != first:
-                raise InputError(f"{file} is {kind} but {files[0].name} is {first}")
-            yield Frame(pixels)
+                raise InputError(f"{file} is {kind} but {parts[0][0].name} is {first}")
+            yield replace(picture, time=index * interval if interval else None)
+
+    def _parts(self, start: int, stop: int | None) -> Iterator[tuple[Path, range]]:
+        """The files that hold frames from ``start`` up to ``stop``, each with those of its own."""
+        before = 0
+        for file in self.files:
+            if stop is not None and before >= stop:
+                return
+            stack = self._stack(file)
+            own = range(stack.count(None) if stack else 1)
+            if pages := own[max(start - before, 0) : stop and stop - before]:
+                yield file, pages
+            before += len(own)
+
+    def _stack(self, file: Path, choice: Choice | None = None) -> "TiffStack | None":
+        if file not in self._stacks and is_tiff(file):
+            from mtlab.io.tiff import TiffStack
+
+            self._stacks[file] = TiffStack(file, choice or deepcopy(self._choice), in_folder=True)
+        return self._stacks.get(file)
 
 
-def frame_files(folder: Path) -> list[Path]:
-    """A folder's frames in number order, without hidden files and strays."""
+def picture_files(folder: Path) -> list[Path]:
+    """The pictures in a folder, or else in its subfolder ``frames``, without hidden files."""
     with reading(folder, "a folder"):
         visible = [entry for entry in folder.iterdir() if not entry.name.startswith(".")]
         pictures = [f for f in visible if f.suffix.lower() in PICTURE_SUFFIXES and not f.is_dir()]
     if not pictures and (folder / "frames").is_dir():
-        return frame_files(folder / "frames")
+        return picture_files(folder / "frames")
     if not pictures:
         raise InputError(f"{folder} holds no pictures (PNG, JPEG, TIFF, BMP and the like)")
-    pictures.sort(key=lambda file: (_words_and_numbers(file), file.name))
-    frames = _main_series(pictures)
-    for one, other in pairwise(frames):
-        if _words_and_numbers(one) == _words_and_numbers(other):
-            raise InputError(f"{one} and {other.name} are the same frame number; keep one of them")
-    if strays := sorted(set(pictures) - set(frames)):
-        more = f" and {len(strays) - 1} more" if len(strays) > 1 else ""
-        warnings.warn(f"left out {strays[0]}{more}: not named like {frames[0].name}", stacklevel=1)
-    return frames
+    return sorted(pictures)
 
 
-def _words_and_numbers(file: Path) -> list[str | int]:
-    """The name split into text, at even places, and numbers, at odd places."""
-    parts = _NUMBER.split(unicodedata.normalize("NFC", file.stem).casefold())
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
-
-
-def _main_series(pictures: list[Path]) -> list[Path]:
-    """The pictures that make the clip: a mask or a thumbnail may lie beside the frames."""
-    series = defaultdict(list)
-    numbers = {}
-    for file in pictures:
-        parts = _words_and_numbers(file)
-        series[tuple(parts[::2])].append(file)
-        if len(parts) > 1:
-            numbers[file] = int(parts[1])
-    main, *others = sorted(series.values(), key=len, reverse=True)
-    if not others:
-        return main
-    counted = sorted(numbers, key=numbers.__getitem__)
-    if len(counted) > 1 and all(numbers[b] == numbers[a] + 1 for a, b in pairwise(counted)):
-        return counted  # one count runs through names that differ otherwise
-    if len(main) == 1:
+def frame_files(folder: Path) -> list[Path]:
+    """The files on which a folder's clip depends: its frames, or all if there is a choice."""
+    pictures = picture_files(folder)
+    try:
+        return chosen_files(pictures, Choice())
+    except InputError:
         return pictures
-    if 2 * len(others[0]) > len(main):
-        raise InputError(
-            f"{main[0].parent} holds more than one series of pictures, such as {main[0].name} "
-            f"and {others[0][0].name}; give each a folder of its own"
-        )
-    return main
+
+
+def _depth(picture: Picture) -> str:
+    return "uint8" if picture.pixels.dtype == bool else picture.pixels.dtype.name

@@ -1,70 +1,37 @@
-"""Reading and writing masks and label maps."""
+"""Writing masks and label maps."""
 
 import colorsys
 import re
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from mtlab.io.arrays import ARRAY_SUFFIXES, open_array
-from mtlab.io.files import PathLike, drafts_in, existing_path, local_path, swap_files, whole_file
-from mtlab.io.labelling import labels_of
-from mtlab.io.pictures import read_picture
-from mtlab.io.source import Picture
-from mtlab.numerics.checks import InputError, check_choice, check_frame_size, check_numbers
+from mtlab.io.clips import CLIP_SUFFIXES
+from mtlab.io.exchange import WRITERS, check_labels, label_writer
+from mtlab.io.files import PathLike, drafts_in, local_path, swap_files, whole_file
+from mtlab.io.pictures import PICTURE_SUFFIXES
+from mtlab.numerics.checks import (
+    InputError,
+    check_choice,
+    check_numbers,
+    check_real,
+    check_whole,
+)
+from mtlab.numerics.clip import Calibration
 from mtlab.numerics.threads import map_ahead
 
 FRAME_NAME = re.compile(r"\d{5,}\.png")
-LEFT_OUT = 255  # stands for the label -1 in files
 
 # Black, then hues a golden angle apart, so that neighbouring labels differ; grey for LEFT_OUT.
 _HUES = [colorsys.hsv_to_rgb((0.1 + 0.382 * k) % 1, 0.8, 240) for k in range(254)]
-_PALETTE = np.array([(0, 0, 0), *_HUES, (128, 128, 128)], np.uint8).tobytes()
+PALETTE = np.array([(0, 0, 0), *_HUES, (128, 128, 128)], np.uint8).tobytes()
 _UNFILTERED = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]  # flat areas gain nothing
-
-
-def read_mask(path: PathLike) -> np.ndarray:
-    """Read a mask as labels, however it was saved.
-
-    Palette indices and grey values are kept, but a black and white mask gives 0 and 1. Colours are
-    numbered from 1 in the order red, yellow, green, cyan, blue, magenta, on a transparent, black
-    or white background. Soft edges and JPEG's noise go to the nearest painted colour.
-
-    Parameters
-    ----------
-    path : str or Path
-        A picture, or a .npy file.
-
-    Returns
-    -------
-    ndarray of unsigned integers, (H, W)
-        0 is the background.
-
-    Examples
-    --------
-    >>> write_mask("corner.png", np.array([[True, False, False], [False, False, False]]))
-    >>> read_mask("corner.png").tolist()
-    [[1, 0, 0], [0, 0, 0]]
-    """
-    file = existing_path(path)
-    if file.is_dir():
-        raise InputError(f"{file} is a folder; a mask is one picture")
-    if file.suffix.lower() in ARRAY_SUFFIXES:
-        array = open_array(file, "labels")
-        if array.ndim not in (2, 3) or array.shape[2:] > (4,) or not array.size:
-            raise InputError(f"{file} must hold one mask, (rows, columns), not {array.shape}")
-        check_frame_size(array.shape[0], array.shape[1], str(file))
-        picture = Picture(array[..., 0] if array.shape[2:] == (1,) else array)
-    else:
-        picture = read_picture(file)
-    is_own = picture.palette is not None and picture.palette[:, :3].tobytes() == _PALETTE
-    labels = picture.pixels if is_own else labels_of(picture, str(file))
-    return np.array(labels, np.min_scalar_type(int(labels.max())), order="C")
 
 
 def write_mask(path: PathLike, mask: ArrayLike, *, overwrite: bool = False) -> None:
@@ -85,28 +52,59 @@ def write_mask(path: PathLike, mask: ArrayLike, *, overwrite: bool = False) -> N
 
 
 def write_masks(
-    folder: PathLike, masks: Iterable[ArrayLike], *, start: int = 0, overwrite: bool = False
+    folder: PathLike,
+    masks: Iterable[ArrayLike],
+    *,
+    start: int = 0,
+    overwrite: bool = False,
+    like: Any = None,
+    pixel_size: float | None = None,
+    unit: str = "µm",
+    frame_interval: float | None = None,
 ) -> None:
-    """Write one PNG file a frame, ``00000.png`` onwards: all of them or none.
+    """Write the masks of a clip as they come: all of them or none.
 
     Parameters
     ----------
     folder : str or Path
+        A folder gets one PNG file a frame, ``00000.png`` onwards. A name that ends in ``.tif``
+        gives a label stack, ``.zip`` ImageJ's ROIs, ``.json`` COCO and ``.txt`` MOT.
     masks : array, (T, H, W), or iterable of arrays
-        Each is stored as by `write_mask`.
+        Booleans or labels, as for `write_mask`.
     start : int
-        The number of the first file.
+        The number of the first frame.
     overwrite : bool
-        Replace all the numbered masks that the folder holds. Its other files are never touched.
+        Replace the file, or all the numbered masks in the folder. Other files are never touched.
+    like : Clip, optional
+        The frames, whose pixel size and times a label stack then states.
+    pixel_size, unit, frame_interval : float, str, float, optional
+        The width of a pixel, and the seconds between frames, in place of those of ``like``.
 
     Examples
     --------
     >>> from mtlab import read_video
-    >>> write_masks("blank", np.zeros((3, 4, 6), bool))
-    >>> read_video("blank").shape
-    (3, 4, 6)
+    >>> write_masks("blank.tif", np.zeros((3, 4, 6), bool), pixel_size=0.5, frame_interval=2)
+    >>> stack = read_video("blank.tif")
+    >>> stack.shape, stack.calibration.pixel_size, stack.frame_interval
+    ((3, 4, 6), 0.5, 2.0)
     """
-    target = local_path(folder)
+    target, start = local_path(folder), check_whole(start, "start")
+    suffix = "" if target.is_dir() else target.suffix.lower()
+    if suffix in WRITERS:
+        calibration = getattr(like, "calibration", None)
+        if pixel_size is not None:
+            calibration = Calibration(check_real(pixel_size, "pixel_size", 1e-9, 1e9), unit)
+        if frame_interval is None:
+            frame_interval = getattr(like, "frame_interval", None)
+        with (
+            whole_file(target, overwrite) as draft,
+            label_writer(draft, calibration=calibration, frame_interval=frame_interval) as add,
+        ):
+            for index, mask in enumerate(masks, start):
+                add(index, mask, mask)
+        return
+    if suffix in {*CLIP_SUFFIXES, *PICTURE_SUFFIXES, ".roi", ".csv", ".h5", ".mat", ".nii"}:
+        raise InputError(f"masks go to a folder or a {', '.join(WRITERS)} file, not to {target}")
     with drafts_in(target) as drafts:
         old = [file.name for file in target.iterdir() if FRAME_NAME.fullmatch(file.name)]
         if old and not overwrite:
@@ -128,17 +126,11 @@ def save_frame(folder: Path, index: int, mask: ArrayLike) -> str:
 
 def save_labels(file: Path, mask: ArrayLike) -> None:
     """Encode a mask straight into ``file``."""
-    labels = check_numbers(mask, "the mask")
-    if labels.ndim != 2:
-        raise InputError(f"a mask must be (rows, columns), not {labels.shape}")
-    low, high = labels.min(), labels.max()
-    fractions = labels.dtype.kind == "f" and (labels % 1).any()
-    if fractions or low < -1 or high > (65535 if low >= 0 else LEFT_OUT - 1):
-        raise InputError("labels must be whole numbers from 0 to 65535, or from -1 to 254")
-    if labels.dtype == bool or high > 255:
+    labels = check_labels(mask)
+    if labels.dtype == bool or labels.max() > 255:
         grey = labels * np.uint8(255) if labels.dtype == bool else labels.astype(np.uint16)
         file.write_bytes(cv2.imencode(".png", grey, _UNFILTERED)[1].tobytes())
     else:
         image = Image.fromarray(labels.astype(np.int16).astype(np.uint8))
-        image.putpalette(_PALETTE)
+        image.putpalette(PALETTE)
         image.save(file, "PNG", compress_level=1, compress_type=zlib.Z_RLE)

@@ -1,5 +1,6 @@
-"""Still pictures, upright and at their full bit depth."""
+"""Still pictures other than TIFF, upright and at their full bit depth."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -10,49 +11,56 @@ from mtlab.io.files import reading
 from mtlab.io.source import Picture, upright
 from mtlab.numerics.checks import MAX_FRAME_PIXELS, InputError, check_frame_size
 
-TIFF_SUFFIXES = {".tif", ".tiff"}
+TIFF_SUFFIXES = {".tif", ".tiff", ".btf", ".tf2", ".tf8", ".stk", ".lsm"}
 PICTURE_SUFFIXES = TIFF_SUFFIXES | {
-    *(".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".webp", ".avif", ".jp2", ".tga"),
+    *(".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".webp", ".avif", ".jp2", ".j2k", ".tga"),
     *(".pbm", ".pgm", ".ppm", ".pnm"),
 }
 # Pillow knows more formats, and hands some of them to other programs.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "AVIF", "JPEG2000", "TGA")
 
 
-def read_picture(path: Path) -> Picture:
-    """The picture in a file; of several, the first."""
-    with reading(path, "a picture"):
-        if path.suffix.lower() in TIFF_SUFFIXES:
-            from mtlab.io.tiff import first_page
+def is_tiff(path: Path) -> bool:
+    """Whether a file is a TIFF file, by its first bytes or else by its suffix."""
+    suffix = path.suffix.lower()
+    if suffix in PICTURE_SUFFIXES:
+        return suffix in TIFF_SUFFIXES
+    with reading(path, "a file"), path.open("rb") as file:
+        return file.read(4) in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
-            return first_page(path)
-        with _open(path) as image:
-            deep, lossy = _is_deep_colour(image), image.format in ("JPEG", "MPO", "AVIF")
-            image.load()
-            orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-            pixels = _deep_colour(path) if deep else _values(image)
-            palette = _palette(image) if image.mode == "P" else None
-            return Picture(upright(pixels, orientation), palette, lossy)
+
+def read_picture(path: Path) -> Picture:
+    """The one picture in a file."""
+    with reading(path, "a picture"), _open(path) as image:
+        if _is_animated(image):
+            raise InputError(f"{path} holds several frames, where one picture is expected")
+        pixels = _deep_values(image, path)
+        if pixels is None:
+            pixels = _values(image)
+        return Picture(
+            upright(pixels, image.getexif().get(ExifTags.Base.Orientation, 1)),
+            _palette(image) if image.mode == "P" else None,
+            has_alpha=pixels.shape[2:] in ((2,), (4,)),
+            lossy=image.format in ("JPEG", "MPO", "AVIF"),
+        )
 
 
 def is_colour(path: Path) -> bool:
     """Whether a picture is stored in colour, by its header."""
-    with reading(path, "a picture"):
-        if path.suffix.lower() in TIFF_SUFFIXES:
-            from mtlab.io.tiff import is_colour_tiff
-
-            return is_colour_tiff(path)
-        with _open(path) as image:
-            return Image.getmodebase(image.mode) != "L"
+    with reading(path, "a picture"), _open(path) as image:
+        return Image.getmodebase(image.mode) != "L"
 
 
 def is_animation(path: Path) -> bool:
     """Whether a GIF or PNG file holds more than one picture."""
     with reading(path, "a picture"), _open(path) as image:
-        animated = image.format != "MPO" and getattr(image, "is_animated", False)
-        if animated and image.format not in ("GIF", "PNG"):
+        if _is_animated(image) and image.format not in ("GIF", "PNG"):
             raise InputError(f"{path} is an animated {image.format} file; save it as a video")
-        return animated
+        return _is_animated(image)
+
+
+def _is_animated(image: Image.Image) -> bool:
+    return image.format != "MPO" and getattr(image, "is_animated", False)
 
 
 def _open(path: Path) -> Image.Image:
@@ -86,18 +94,21 @@ def _palette(image: Image.Image) -> np.ndarray:
     return np.pad(stored, ((0, 256 - len(stored)), (0, 0)))
 
 
-def _is_deep_colour(image: Any) -> bool:
-    """Whether Pillow would cut the picture to 8 bits, as it does with 16-bit colour."""
-    if image.mode not in ("RGB", "RGBA") or image.format not in ("PNG", "PPM"):
-        return False
-    layout = image.tile[0].args
-    return (
-        ";16" in layout if image.format == "PNG" else image.tile[0][0] != "raw" and layout[1] > 255
-    )
+def _deep_values(image: Any, path: Path) -> np.ndarray | None:
+    """The stored values, where Pillow would cut them to 8 bits or stretch them. Else None."""
+    if image.format == "PPM" and image.mode != "1" and image.tile[0][0] != "raw":
+        codec, _, offset, (*_, top) = image.tile[0]
+        dtype, shape = np.min_scalar_type(top), (image.height, image.width, len(image.getbands()))
+        stored, separator = ("i", " ") if codec == "ppm_plain" else (f">{dtype.char}", "")
+        with path.open("rb") as file:
+            file.seek(offset)
+            values = np.fromfile(file, stored, math.prod(shape), separator)
+        return values.astype(dtype).reshape(shape if shape[2] > 1 else shape[:2])
+    is_deep_png = image.format == "PNG" and "RGB" in image.mode and ";16" in image.tile[0][3]
+    if is_deep_png or image.format in ("AVIF", "JPEG2000"):
+        import imagecodecs
 
-
-def _deep_colour(path: Path) -> np.ndarray:
-    import cv2
-
-    pixels = np.asarray(cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED))
-    return pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
+        codec = {"PNG": "png", "AVIF": "avif", "JPEG2000": "jpeg2k"}[image.format]
+        pixels = getattr(imagecodecs, f"{codec}_decode")(path.read_bytes())
+        return pixels if pixels.itemsize > 1 else None
+    return None

@@ -17,6 +17,7 @@ from av.video.frame import PictureType
 _CODECS = {"h264", "hevc", "vp9", "av1", "prores", "dnxhd", "ffv1", "mjpeg", "rawvideo"}
 _CONTAINERS = {"mp4", "matroska", "avi"}
 _SETTINGS_IN_STREAM = {"h264", "hevc"}  # the decoder must see these codecs' skipped packets
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own drop the alpha channel
 _REORDERING = 32  # packets after a frame's own among which an earlier frame may still come
 _SHORTEST_SKIP = 64  # frames; a threaded decoder has taken in fewer before its first comes out
 
@@ -30,11 +31,18 @@ class Skipped(NamedTuple):
 
 def decoded_frames(open_stream: Callable[[], Any], start: int) -> tuple[Any, Iterator[Any]]:
     """A stream and all its frames, with `Skipped` for many of those before ``start``."""
-    if start > _SHORTEST_SKIP and (is_key := _key_frames(open_stream(), start)):
-        with suppress(av.InvalidDataError, StopIteration):  # plain decoding will name the frame
-            if frames := _from_key_frame(stream := open_stream(), is_key, start):
-                return stream, frames
     stream = open_stream()
+    tags = {key.lower(): value for key, value in stream.metadata.items()}
+    if tags.get("alpha_mode") == "1" and stream.codec_context.name in _ALPHA_DECODERS:
+        decoder: Any = av.CodecContext.create(_ALPHA_DECODERS[stream.codec_context.name], "r")
+        decoder.options, decoder.thread_count = stream.codec_context.options, stream.thread_count
+        return stream, chain.from_iterable(map(decoder.decode, stream.container.demux(stream)))
+    if start > _SHORTEST_SKIP:
+        is_key = _key_frames(stream, start)
+        with suppress(av.InvalidDataError, StopIteration):  # plain decoding will name the frame
+            if is_key and (frames := _from_key_frame(stream := open_stream(), is_key, start)):
+                return stream, frames
+        stream = open_stream()
     return stream, stream.container.decode(stream)
 
 

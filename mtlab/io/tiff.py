@@ -1,74 +1,119 @@
-"""TIFF pictures and stacks."""
+"""TIFF pictures, stacks and hyperstacks."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tifffile
+from PIL import Image
 from tifffile import COMPRESSION, PHOTOMETRIC
 
 from mtlab.io.files import reading
-from mtlab.io.source import Frames, Picture, upright
+from mtlab.io.source import Choice, Picture, Pictures, upright
+from mtlab.io.tiff_metadata import Metadata, read_metadata
 from mtlab.numerics.checks import InputError, check_frame_size
-from mtlab.numerics.clip import Frame
+
+_GREY = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK)
+_OTHER_COLOUR_SPACES = (PHOTOMETRIC.SEPARATED, PHOTOMETRIC.YCBCR, PHOTOMETRIC.CIELAB)
+_ALPHA = (tifffile.EXTRASAMPLE.ASSOCALPHA, tifffile.EXTRASAMPLE.UNASSALPHA)
+_PLAIN = ("generic", "uniform")  # tifffile's kinds of series for files that name no axes
+_AXES = {"C": "channel", "E": "channel", "S": "channel", "Z": "plane"}
 
 
 class TiffStack:
-    """The pages of a TIFF file as a clip."""
+    """The chosen channel, plane and series of a TIFF file as a clip.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    In a folder, the files count time, so a lone axis of planes or channels is not taken for it.
+    """
+
+    def __init__(self, path: Path, choice: Choice, *, in_folder: bool = False) -> None:
+        self.path, self._in_folder = path, in_folder
+        # For each frame: its series, or None for the file's pages; its page; and its sample.
+        self._keys: list[tuple[int | None, int, int]] = []
+        self._times: list[float] | None = None
+        with _opened(path) as tiff:
+            _check_whole(tiff, path)
+            found = [k for k, each in enumerate(tiff.series) if not each.keyframe.is_reduced] or [0]
+            if len(found) > 1 and _is_one_clip(tiff, [tiff.series[k] for k in found]):
+                self.metadata = Metadata()
+                self._keys = [(None, p.index, -1) for p in tiff.pages if not p.keyframe.is_reduced]
+                return
+            if len(found) > 1:
+                names = [tiff.series[k].name for k in found]
+                found = np.ravel(found[choice.take("series", names, path)]).tolist()
+            asked = choice.left
+            for number in found:
+                choice.left = dict(asked)
+                self._add(tiff, number, choice)
 
     def count(self, stop: int | None) -> int:
+        return len(self._keys[:stop])
+
+    def pictures(self, start: int, stop: int | None) -> Pictures:
+        known = self.metadata
         with _opened(self.path) as tiff:
-            return len(self._frame_keys(tiff)[:stop])
+            for index, key in enumerate(self._keys[start:stop], start):
+                time = self._times[index] if self._times else None
+                yield replace(
+                    _picture(tiff, *key, self.path),
+                    time=time,
+                    calibration=known.calibration,
+                    is_labels=known.first_frame is not None,
+                )
 
-    def frames(self, start: int, stop: int | None) -> Frames:
-        with _opened(self.path) as tiff:
-            for page, plane in islice(self._frame_keys(tiff), start, stop):
-                if plane is None:
-                    yield Frame(_picture(tiff.pages.get(page), self.path).colours())
-                elif tiff.series[0].is_truncated:
-                    yield Frame(np.array(tifffile.memmap(self.path, mode="r")[plane]))
-                else:
-                    yield Frame(_picture(tiff.pages.first, self.path).pixels[..., plane])
+    def _add(self, tiff: Any, number: int, choice: Choice) -> None:
+        """Append the frames of one series."""
+        series = tiff.series[number]
+        page, self.metadata = series.keyframe, read_metadata(tiff, number, self.path)
+        check_frame_size(page.imagelength, page.imagewidth, str(self.path))
+        outer = [(a, n) for a, n in zip(series.axes, series.shape, strict=True) if n > 1]
+        del outer[len(outer) - sum(n > 1 for n in page.shape) :]
+        # tifffile stores an array of three or four grey frames as the planes of one picture.
+        frames_as_planes = page.axes == "SYX" and not outer and _has_unnamed_axes(tiff, number)
+        frames_as_planes &= not (self._in_folder and page.photometric not in _GREY)
+        by_sample = frames_as_planes or _has_data_samples(page)
+        if by_sample:
+            outer.append(("Q" if frames_as_planes else "S", page.samplesperpixel))
+        roles = self._roles(outer, choice)
+        where = [
+            slice(None) if role == "time" else choice.take(role, self._names(role, n), self.path)
+            for role, (_, n) in zip(roles, outer, strict=True)
+        ]
+        sizes = [n for _, n in outer]
+        places = np.ravel(np.arange(np.prod(sizes, dtype=int)).reshape(sizes)[*where]).tolist()
+        samples = page.samplesperpixel if by_sample else 1
+        is_lone = len(tiff.pages) == 1 and not series.is_truncated  # spares a look at the series
+        self._keys += [
+            (None if is_lone else number, place // samples, place % samples if by_sample else -1)
+            for place in places
+        ]
+        chosen = {role: k for role, k in zip(roles, where, strict=True) if isinstance(k, int)}
+        self._times = self.metadata.times(len(self._keys), chosen)
 
-    def _frame_keys(self, tiff: Any) -> list[tuple[int, int | None]]:
-        """Each frame's page, and its place in the page if one page stands for all frames."""
-        tiff.filehandle.seek(tiff.pages.next_page_offset)
-        leads_on = any(tiff.filehandle.read(tiff.tiff.offsetsize))
-        series, promised = tiff.series[0], (tiff.imagej_metadata or {}).get("images", 0)
-        if leads_on or (promised > len(tiff.pages) == 1 and series.axes in ("YX", "YXS")):
-            raise InputError(f"{self.path} is cut short: pages are missing at its end")
-        if sum(axis not in "YXS" for axis in series.axes) > 1:
-            raise InputError(
-                f"{self.path} has axes {series.axes} of sizes {series.shape}; "
-                "save the time series of one channel and plane as a stack of its own"
-            )
-        # ImageJ describes a large stack by one page, and tifffile stores 3 or 4 frames as planes.
-        if series.is_truncated or (len(tiff.pages) == 1 and series.axes == "SYX"):
-            check_frame_size(
-                tiff.pages.first.imagelength, tiff.pages.first.imagewidth, str(self.path)
-            )
-            return [(0, plane) for plane in range(series.shape[0])]
-        pages = range(len(tiff.pages))
-        return [(page, None) for page in pages if not tiff.pages.get(page).is_reduced]
+    def _roles(self, axes: list[tuple[str, int]], choice: Choice) -> list[str]:
+        """What each axis counts: time, channel, plane or series."""
+        unnamed = iter(["time", "plane", "channel"] if len(axes) > 2 else ["time", "channel"])
+        roles = [
+            next(unnamed, "series") if code in "TIQ" else _AXES.get(code, "series")
+            for code, _ in axes
+        ]
+        if "time" in roles or self._in_folder:
+            return roles
+        # ImageJ calls the frames of a plain stack slices, and tifffile calls them channels.
+        for place, (code, size) in enumerate(axes):
+            many_unnamed = code == "C" and size > 4 and not any(self.metadata.channels)
+            if (code == "Z" or many_unnamed) and roles[place] not in choice.left:
+                roles[place] = "time"
+                break
+        return roles
 
-
-def first_page(path: Path) -> Picture:
-    """The first picture of a TIFF file."""
-    with _opened(path) as tiff:
-        return _picture(tiff.pages.first, path)
-
-
-def is_colour_tiff(path: Path) -> bool:
-    """Whether the first picture of a TIFF file is in colour."""
-    with _opened(path) as tiff:
-        return tiff.pages.first.photometric > PHOTOMETRIC.MINISBLACK
+    def _names(self, role: str, count: int) -> list[str]:
+        known = self.metadata.channels
+        return list(known) if role == "channel" and len(known) == count else [""] * count
 
 
 @contextmanager
@@ -85,19 +130,63 @@ def _opened(path: Path) -> Iterator[Any]:
         logger.removeFilter(silence)
 
 
-def _picture(page: Any, path: Path) -> Picture:
-    check_frame_size(page.imagelength, page.imagewidth, str(path))
-    if page.imagedepth > 1 or page.samplesperpixel > 4 or page.photometric == PHOTOMETRIC.SEPARATED:
-        raise InputError(f"{path} holds pages that are neither grey nor RGB pictures")
-    if page.axes not in ("YX", "YXS", "SYX") or not (page.nbytes and page.dataoffsets):
-        raise InputError(f"{path} is damaged: a page holds no picture")
-    pixels, palette = page.asarray(), None
-    if page.axes == "SYX":
+def _check_whole(tiff: Any, path: Path) -> None:
+    tiff.filehandle.seek(tiff.pages.next_page_offset)
+    leads_on = any(tiff.filehandle.read(tiff.tiff.offsetsize))
+    promised = (tiff.imagej_metadata or {}).get("images", 0)
+    if leads_on or (promised > len(tiff.pages) and tiff.series[0].kind in _PLAIN):
+        raise InputError(f"{path} is cut short: pages are missing at its end")
+
+
+def _is_one_clip(tiff: Any, series: list[Any]) -> bool:
+    """Whether several series are only pages of one size that were saved one by one."""
+    one_size = len({each.keyframe.shape for each in series}) == 1
+    single = all(each.size == each.keyframe.size for each in series)
+    return one_size and (series[0].kind in _PLAIN or (single and not tiff.is_ome))
+
+
+def _has_unnamed_axes(tiff: Any, number: int) -> bool:
+    return tiff.series[number].kind == "shaped" and "axes" not in tiff.shaped_metadata[number]
+
+
+def _has_data_samples(page: Any) -> bool:
+    """Whether a page's samples are channels of data, and not colours with or without alpha."""
+    if page.photometric not in _GREY:
+        return page.samplesperpixel > 4
+    return page.samplesperpixel - any(kind in _ALPHA for kind in page.extrasamples) > 1
+
+
+def _picture(tiff: Any, number: int | None, index: int, sample: int, path: Path) -> Picture:
+    series = None if number is None else tiff.series[number]
+    is_raw = series is not None and series.is_truncated  # one page describes all the frames
+    page = tiff.pages[index] if series is None else series[0 if is_raw else index]
+    if page is None:
+        raise InputError(f"{path} is cut short: page {index} of its series is missing")
+    key = page.keyframe
+    check_frame_size(key.imagelength, key.imagewidth, str(path))
+    if key.axes not in ("YX", "YXS", "SYX") or not (key.nbytes and page.dataoffsets):
+        raise InputError(f"{path} is damaged: a page holds no flat picture")
+    lossy = key.compression == COMPRESSION.JPEG
+    if key.photometric in _OTHER_COLOUR_SPACES and not (
+        lossy and key.photometric == PHOTOMETRIC.YCBCR  # the JPEG decoder converts these
+    ):
+        with Image.open(path, formats=["TIFF"]) as image:
+            image.seek(page.index)
+            return Picture(np.asarray(image.convert("RGB")), lossy=lossy)
+    if is_raw:
+        tiff.filehandle.seek(page.dataoffsets[0] + index * key.nbytes)
+        pixels = tiff.filehandle.read_array(tiff.byteorder + key.dtype.char, key.size)
+    else:
+        pixels = page.asarray()
+    pixels, palette = pixels.reshape(key.shape), None
+    if key.axes == "SYX":
         pixels = np.moveaxis(pixels, 0, -1)
-    if page.photometric == PHOTOMETRIC.PALETTE:
-        colours = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
+    if sample >= 0:
+        pixels = pixels[..., sample]
+    if key.photometric == PHOTOMETRIC.PALETTE:
+        colours = key.colormap.T >> (8 if key.colormap.max() > 255 else 0)
         palette = np.pad(colours, ((0, 0), (0, 1)), constant_values=255).astype(np.uint8)
-    elif page.photometric == PHOTOMETRIC.MINISWHITE and pixels.dtype.kind == "u":
-        pixels = 2**page.bitspersample - 1 - pixels
-    orientation = page.tags.valueof("Orientation", 1)
-    return Picture(upright(pixels, orientation), palette, page.compression == COMPRESSION.JPEG)
+    elif key.photometric == PHOTOMETRIC.MINISWHITE and pixels.dtype.kind == "u":
+        pixels = 2**key.bitspersample - 1 - pixels
+    pixels = upright(pixels, key.tags.valueof("Orientation", 1))
+    return Picture(pixels, palette, has_alpha=pixels.shape[2:] in ((2,), (4,)), lossy=lossy)

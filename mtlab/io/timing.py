@@ -7,29 +7,42 @@ from fractions import Fraction
 from typing import Any
 
 import av
+from av.video.frame import PictureType
 
-_LONGEST_B_RUN = 8
+_LONGEST_B_RUN = 17  # x264 and FFmpeg allow 16, and a pyramid of them adds one
 _MILLISECOND = Fraction(1, 1000)
 
 
 def timed(frames: Iterable[Any], stream: Any) -> Iterator[tuple[Any, float]]:
     """Each decoded frame with its time in seconds since the first. Times always increase."""
     container = stream.container.format
-    period = 1 / Fraction(stream.guessed_rate or stream.average_rate or 25)
+    rate, is_matroska = (
+        stream.guessed_rate or stream.average_rate or 25,
+        "matroska" in container.name,
+    )
+    if is_matroska and rate == 1000:  # FFmpeg guesses no more than one frame a tick
+        rate = max(rate, stream.average_rate or 0)
+    period = 1 / Fraction(rate)
     tick = Fraction(stream.time_base or period)
     has_stamps = not container.flags & av.format.Flags.no_timestamps.value
     # AVI files, and what was copied out of them, stamp B-frames in the order of decoding.
     shuffled = stream.codec_context.has_b_frames
+    rounding = max(tick, _MILLISECOND)
+    is_fast = is_matroska and period <= 2 * _MILLISECOND
     origin, last = None, -period
     for frame, stamp in _sorted_stamps(frames, _LONGEST_B_RUN if shuffled else 0):
         time = last + period
         if has_stamps and stamp is not None:
-            if origin is None or stamp * tick - origin <= last:  # the start, or a splice
+            # The start, or a splice. A fast clip's frames may share a millisecond without one.
+            if origin is None or stamp * tick - origin <= (
+                min(last, time - rounding) if is_fast else last
+            ):
                 origin = stamp * tick - time
-            time = stamp * tick - origin
+            if not (is_fast and abs(stamp * tick - origin - time) < rounding):
+                time = stamp * tick - origin
             # Matroska counts milliseconds and GIF hundredths: rounding is not an uneven gap.
             even = round(time / period) * period
-            if abs(time - even) < max(tick, _MILLISECOND) < period / 2 and even > last:
+            if abs(time - even) < rounding < period / 2 and even > last:
                 time = even
         yield frame, float(time)
         last = time
@@ -45,10 +58,19 @@ def _sorted_stamps(frames: Iterable[Any], reach: int) -> Iterator[tuple[Any, int
         return frame, None if frame.pts is None else heapq.heappop(stamps)
 
     for frame in frames:
+        if waiting and _is_stamped_as_shown(waiting[-1], frame):
+            reach = 0
         waiting.append(frame)
         if frame.pts is not None:
             heapq.heappush(stamps, frame.pts)
-        if len(waiting) > reach:
+        while len(waiting) > reach:
             yield oldest()
     while waiting:
         yield oldest()
+
+
+def _is_stamped_as_shown(frame: Any, following: Any) -> bool:
+    """Whether a B-frame's stamp precedes that of the P-frame that was decoded before it."""
+    kinds = [getattr(each, "pict_type", None) for each in (frame, following)]
+    stamped = None not in (frame.pts, following.pts)
+    return kinds == [PictureType.B, PictureType.P] and stamped and frame.pts < following.pts

@@ -29,7 +29,7 @@ def check_frame_size(height: int, width: int, name: str) -> None:
 
 
 def check_numbers(values: ArrayLike, name: str) -> np.ndarray:
-    """``values`` as an array of finite real numbers, without a copy."""
+    """``values`` as an array of finite real numbers, copied only to change their byte order."""
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -40,7 +40,7 @@ def check_numbers(values: ArrayLike, name: str) -> np.ndarray:
         raise InputError(f"{name} is empty: its shape is {array.shape}")
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         raise InputError(f"{name} holds NaN or infinite values")
-    return array
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
 def check_image(image: ArrayLike, name: str = "the image") -> np.ndarray:

@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from mtlab import InputError, iou, read_mask, write_mask
+from mtlab.io import read_objects
 
 ROWS, COLUMNS = np.mgrid[:90, :120]
 DISC = np.hypot(ROWS - 40, COLUMNS - 35) < 21
@@ -163,3 +164,85 @@ def test_written_labels_come_back(tmp_path_factory, labels):
     file = tmp_path_factory.mktemp("mask") / "m.png"
     write_mask(file, labels)
     assert_array_equal(read_mask(file), labels)
+
+
+SOFTENED = {
+    "twice the size": lambda p: cv2.resize(
+        np.roll(p.repeat(2, 0).repeat(2, 1), (1, 1), (0, 1)), (120, 90), None, 0, 0, cv2.INTER_AREA
+    ),
+    "feathered": lambda p: cv2.blur(p, (3, 3)),
+    "feathered sideways": lambda p: cv2.blur(p, (3, 1)),
+    "widely feathered": lambda p: cv2.blur(p, (7, 7)),
+}
+
+
+@pytest.mark.parametrize("soften", SOFTENED)
+@pytest.mark.parametrize("labels", [DISC, THREE == 2, THREE], ids=["disc", "box", "three"])
+def test_a_soft_edge_makes_no_objects(labels, soften):
+    labels = labels.astype(np.uint8)
+    opaque = on_transparent(PAINTS[labels], labels > 0)
+    greys = [] if labels.max() > 1 else [labels * np.uint8(255), labels * np.uint16(65535)]
+    for pixels in (PAINTS[labels], ON_WHITE[labels], opaque, *greys):
+        mask = read_mask(saved(SOFTENED[soften](pixels)))
+        assert_array_equal(np.unique(mask), np.unique(labels))
+        assert min(iou(mask == label, labels == label) for label in np.unique(labels)) > 0.85
+
+
+def test_a_thin_soft_stroke_beside_an_area():
+    canvas = PAINTS[DISC * 1]
+    cv2.line(canvas, (70, 10), (110, 70), (0, 0, 255), 1, cv2.LINE_AA)
+    mask = read_mask(saved(canvas))
+    assert_array_equal(mask == 1, DISC)
+    assert np.unique(mask[:, 65:]).tolist() == [0, 2]
+
+
+def test_a_thin_undecided_band_is_kept():
+    trimap = np.maximum(WHITE, cv2.dilate(WHITE, None) // 255 * 128)
+    assert_array_equal(read_mask(saved(trimap)), trimap)
+
+
+@pytest.mark.parametrize("blur", [1, 3])
+@pytest.mark.parametrize("opacities", [(255, 90, 255), (25, 255, 128), (60, 60, 60)])
+def test_thin_paint_counts(opacities, blur):
+    alpha = cv2.blur(np.uint8([0, *opacities])[THREE], (blur, blur))
+    spread = np.where(THREE, THREE, cv2.dilate(THREE, None))
+    mask = read_mask(saved(np.dstack([PAINTS[spread], alpha])))
+    assert min(iou(mask == label, label == THREE) for label in range(4)) > 0.85
+
+
+@pytest.mark.parametrize("name", ["m.png", "m.jpg", "m.gif", "m.tif"])
+@pytest.mark.parametrize("mode", ["1", "L", "RGB", "P"])
+def test_a_white_page_is_no_object(mode, name):
+    for shape in (DISC, np.roll(DISC, -20, 1) & (COLUMNS < 60)):
+        for pixels in (shape, ~shape):
+            image = Image.fromarray(pixels).convert("L" if name == "m.jpg" else mode)
+            assert iou(read_objects(saved(image, name)) == 1, shape) > 0.97
+
+
+def test_a_white_surround_can_still_be_left_out():
+    write_mask("m.png", ~DISC)
+    assert_array_equal(read_mask("m.png"), ~DISC)
+
+
+@pytest.mark.parametrize("first", [PAINTS[THREE], with_palette(THREE, PAINTS)])
+def test_a_correction_keeps_the_numbers_of_the_first_mask(first):
+    def correction(*paints):
+        pixels = np.uint8([(0, 0, 0), *paints])[THREE]
+        return read_objects(saved(pixels, "c.png"), like=saved(first))
+
+    black, red, green, _ = PAINTS
+    yellow, cyan, magenta = (255, 255, 0), (0, 255, 255), (255, 0, 255)
+    assert_array_equal(correction(black, green, black), THREE * (THREE == 2))
+    assert_array_equal(correction(red, green, yellow), THREE)
+    assert_array_equal(correction(yellow, cyan, magenta), THREE)
+    for paints in (magenta, cyan, yellow), (black, yellow, black):
+        with pytest.raises(InputError, match="unclear which object"):
+            correction(*paints)
+
+
+def test_a_new_colour_beside_the_old_is_a_new_object():
+    saved(PAINTS[3 * DISC])
+    assert_array_equal(read_objects(saved(PAINTS[1 * DISC], "c.png"), like="m.png"), DISC)
+    both = saved(PAINTS[3 * DISC + (THREE == 3)], "c.png")
+    assert_array_equal(read_objects(both, like="m.png"), DISC + 2 * (THREE == 3))
+    assert_array_equal(read_objects(saved(WHITE), like=5 * DISC), 5 * DISC)

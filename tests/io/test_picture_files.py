@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import cv2
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -50,7 +51,7 @@ def test_stray_and_hidden_files_are_passed_over(grey):
 
 def test_ambiguous_folders_name_the_cause(grey):
     folder_of(grey, "in{}.png", "two")
-    with pytest.raises(InputError, match=r"more than one series.*gt1\.png"):
+    with pytest.raises(InputError, match=r"more than one series: 0 \(gt\), 1 \(in\)"):
         read_video(folder_of(grey, "gt{}.png", "two"))
     folder_of(grey, "f{}.png", "twice")
     with pytest.raises(InputError, match=r"f1\.jpg and f1\.png are the same frame"):
@@ -140,7 +141,7 @@ def test_tiff_layouts(grey, colour):
     assert_array_equal(read_video("planes.tif"), colour)
     assert_array_equal(read_video("three.tif"), grey[:3])
     assert_array_equal(read_video("negative.tif"), grey)
-    with pytest.raises(InputError, match="axes TCYX"):
+    with pytest.raises(InputError, match="more than one channel: 0, 1; choose"):
         read_video("hyper.tif")
 
 
@@ -161,7 +162,7 @@ def test_arrays_keep_their_values(colour, dtype, order):
     [
         (np.zeros(5), "must hold"),
         (np.zeros((0, 8, 8)), "holds no frames"),
-        (np.zeros((4, 3, 8, 8)), "colour must be the last axis"),
+        (np.zeros((4, 3, 8, 8)), "channels must be the last axis"),
         (np.zeros((4, 8, 8), complex), "real numbers"),
         (np.array([{}]), "cannot be read"),
     ],
@@ -170,3 +171,52 @@ def test_unusable_arrays(array, cause):
     np.save("a.npy", array)
     with pytest.raises(InputError, match=f"^a.npy .*{cause}"):
         read_video("a.npy")
+
+
+@pytest.mark.parametrize("channels", [(), (3,)])
+@pytest.mark.parametrize(("suffix", "bits"), [("jp2", 16), ("jp2", 12), ("avif", 10), ("avif", 12)])
+def test_deep_pictures_come_as_stored(suffix, bits, channels):
+    picture = np.random.default_rng(0).integers(0, 2**bits, (16, 24, *channels), np.uint16)
+    encode = imagecodecs.avif_encode if suffix == "avif" else imagecodecs.jpeg2k_encode
+    level = 100 if suffix == "avif" else 0
+    Path(f"p.{suffix}").write_bytes(encode(picture, level=level, bitspersample=bits))
+    assert_array_equal(read_image(f"p.{suffix}"), picture, strict=True)
+
+
+@pytest.mark.parametrize("top", [15, 255, 1023, 4095, 65535])
+@pytest.mark.parametrize(("kind", "channels"), [("P5", ()), ("P6", (3,)), ("P2", ())])
+def test_netpbm_values_are_not_stretched(kind, channels, top):
+    picture = np.random.default_rng(0).integers(0, top, (4, 6, *channels), np.min_scalar_type(top))
+    data = picture.astype(picture.dtype.newbyteorder(">")).tobytes()
+    if kind == "P2":
+        data = " ".join(map(str, picture.ravel())).encode() + b"\n"
+    Path("p.pnm").write_bytes(f"{kind} 6 4 {top}\n".encode() + data)
+    assert_array_equal(read_image("p.pnm"), picture, strict=True)
+
+
+@pytest.mark.parametrize("channels", [2, 4, 6])
+def test_an_array_keeps_its_channels_and_times(channels):
+    frames = np.random.default_rng(0).integers(0, 256, (5, 8, 12, channels), np.uint8)
+    np.savez("a.npz", frames, times=[0, 1, 2, 4, 8])
+    clip = read_video("a.npz", 2)
+    assert_array_equal(clip, frames[2:])
+    assert_array_equal(clip.times, [2, 4, 8])
+    assert_array_equal(read_video("a.npz", channel=1), frames[..., 1])
+
+
+def test_an_opaque_fourth_channel_is_alpha(colour):
+    np.save("a.npy", np.pad(colour, [(0, 0)] * 3 + [(0, 1)], constant_values=255))
+    assert_array_equal(read_video("a.npy"), colour)
+
+
+@pytest.mark.parametrize("paint", [(0,), (255, 255, 255)])
+def test_a_shape_in_the_alpha_channel_alone_shows(grey, paint):
+    folder = folder_of([np.dstack([np.full((48, 64, len(paint)), paint, "u1"), grey[0]])], "{}.png")
+    assert_array_equal(np.atleast_3d(read_image(folder))[..., 0], grey[0])
+
+
+def test_an_animation_in_a_folder_is_not_cut_to_one_frame(grey):
+    first, *rest = map(Image.fromarray, grey[:3])
+    first.save(folder_of(grey, "{}.png") / "5.png", save_all=True, append_images=rest)
+    with pytest.raises(InputError, match=r"5\.png holds several frames"):
+        read_video("clip")

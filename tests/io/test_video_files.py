@@ -366,3 +366,63 @@ def test_an_abandoned_stream_leaves_no_thread(encode, grey):
     before = set(threading.enumerate())
     next(iter_frames(encode("g.mkv", grey)))
     assert set(threading.enumerate()) <= before
+
+
+@pytest.mark.parametrize("pyramid", ["none", "normal"])
+@pytest.mark.parametrize("name", ["b.avi", "b.mp4"])
+def test_long_runs_of_b_frames_keep_even_gaps(encode, colour, name, pyramid):
+    frames = [np.roll(colour[0], t, 1) for t in range(60)]
+    options = {"x264-params": f"bframes=16:b-adapt=0:scenecut=0:b-pyramid={pyramid}"}
+    clip = read_video(encode(name, frames, "libx264", "yuv420p", options=options))
+    assert_allclose(clip.times, np.arange(60) / 25)
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("colormatrix=YCgCo", "YCgCo"),
+        ("colormatrix=bt2020c", "constant luminance"),
+        ("colormatrix=ICtCp", "ICtCp"),
+        ("colormatrix=chroma-derived-nc", "chromaticity"),
+        ("colormatrix=fcc:transfer=log100:colorprim=film", None),
+        ("colormatrix=bt2020nc:transfer=smpte2084:colorprim=bt2020", None),
+    ],
+)
+def test_rare_colour_tags_are_read_or_named(encode, setting, cause):
+    frames = np.full((3, 32, 48, 3), 120, np.uint8)
+    encode("c.mp4", frames, "libx264", "yuv420p", options={"x264-params": setting})
+    if cause:
+        with pytest.raises(InputError, match=f"colour matrix .*{cause}"):
+            read_video("c.mp4")
+    else:
+        assert_allclose(read_video("c.mp4").astype(int), frames, atol=4)
+
+
+@pytest.mark.parametrize("paint", [0, 255])
+@pytest.mark.parametrize(
+    ("name", "codec", "layout"),
+    [
+        ("a.webm", "libvpx-vp9", "yuva420p"),
+        ("a.webm", "libvpx", "yuva420p"),
+        ("a.mov", "prores_ks", "yuva444p10le"),
+        ("a.mov", "qtrle", "argb"),
+        ("a.mkv", "ffv1", "ya8"),
+    ],
+)
+def test_a_shape_on_transparency_shows(encode, name, codec, layout, paint):
+    frames = np.full((3, 32, 48, 4), paint, np.uint8)
+    frames[..., 3], frames[1:, 8:24, 16:32, 3] = 0, 255
+    options = {"auto-alt-ref": "0"} if codec == "libvpx" else None
+    clip = read_video(encode(name, frames, codec, layout, given="rgba", options=options))
+    shown = clip.reshape(3, 32, 48, -1)[..., 0] > np.iinfo(clip.dtype).max / 2
+    assert_array_equal(shown, frames[..., 3] > 0)
+
+
+def test_tags_that_are_not_utf8(encode, grey):
+    def tag(stream):
+        stream.container.metadata["title"] = stream.metadata["title"] = "cafX"
+
+    data = Path(encode("t.avi", grey, prepare=tag)).read_bytes()
+    assert b"cafX" in data
+    Path("t.avi").write_bytes(data.replace(b"cafX", b"caf\xe9"))
+    assert_array_equal(read_video("t.avi"), grey)

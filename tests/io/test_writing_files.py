@@ -1,12 +1,15 @@
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mtlab
 from mtlab import Clip, InputError, read_mask, read_video, write_masks, write_video
+from mtlab.io.encode import VideoWriter
 from mtlab.io.files import drafts_in, remove_abandoned_drafts
+from mtlab.numerics.clip import Calibration
 
 
 def everything():
@@ -130,3 +133,48 @@ def test_a_bad_model_file_is_named(text):
     Path("m.json").write_text(text)
     with pytest.raises(InputError, match=r"^m\.json"):
         mtlab.load_model("m.json")
+
+
+@pytest.mark.parametrize("name", ["v.mkv", "v.mp4"])
+@pytest.mark.parametrize("rate", [1 / 600, 30000 / 1001, 240, 480, 700, 960, 1000, 5000])
+def test_any_even_rate_comes_back(grey, rate, name):
+    write_video(name, iter(Clip(np.tile(grey, (4, 1, 1)), np.arange(48) / rate)))
+    assert_allclose(np.diff(read_video(name).times), 1 / rate, rtol=0.01)
+
+
+@pytest.mark.parametrize("name", ["v.mkv", "v.mp4"])
+def test_a_reversed_clip_of_wide_pixels(grey, name):
+    write_video(name, Clip(grey[:3], [0, 0.04, 0.2], Calibration(aspect=4 / 3))[::-1])
+    clip = read_video(name)
+    assert_allclose(clip.times, [0, 0.16, 0.2], atol=1e-3)
+    if name == "v.mp4":
+        with av.open(name) as container:
+            assert float(container.streams.video[0].sample_aspect_ratio) == pytest.approx(4 / 3)
+        assert clip.calibration.aspect == pytest.approx(4 / 3)
+
+
+@pytest.mark.parametrize(("gap", "shown"), [(600, 0.04), (0.1, 0.1)])
+def test_an_overlay_of_a_time_lapse_is_watchable(grey, gap, shown):
+    with VideoWriter(Path("v.mp4")) as video:
+        for index, frame in enumerate(grey):
+            video.add(frame, index * gap)
+    assert read_video("v.mp4").frame_interval == pytest.approx(shown)
+
+
+def test_big_endian_frames_and_labels(grey):
+    deep = grey.astype(">u2") * np.array(200, ">u2")
+    write_video("v.mkv", deep.astype(">u2"))
+    assert_array_equal(read_video("v.mkv"), deep)
+    write_masks("m.tif", deep.astype(">u2"))
+    assert_array_equal(read_video("m.tif"), deep)
+
+
+def test_results_have_the_rights_of_any_new_file():
+    with drafts_in(Path("out")) as drafts:
+        assert drafts.stat().st_mode == Path("out").stat().st_mode
+
+
+def test_a_clip_is_found_where_the_lab_was_started(grey, monkeypatch):
+    write_video("start/v.mkv", grey)
+    monkeypatch.setenv("MTLAB_FOLDER", str(Path("start").absolute()))
+    assert_array_equal(read_video("v.mkv"), grey)

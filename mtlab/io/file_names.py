@@ -1,0 +1,151 @@
+"""From the names in a folder to one clip: which number counts time, and which tell series apart."""
+
+import re
+import unicodedata
+import warnings
+from collections import defaultdict
+from decimal import Decimal
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from mtlab.io.source import Choice
+from mtlab.numerics.checks import InputError
+
+# What a number counts, by the word before it.
+_WORDS = {
+    "time": "t tp time frame frm",
+    "channel": "c ch chan channel w",
+    "plane": "z slice plane",
+    "series": "cam camera view s series p pos position xy site well fov take shot run trial",
+}
+_ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
+_DATE = r"(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[-_ t]?\d{6}(?:[-_.]\d{3,6})?)?"
+_DAY_FIRST = r"[0-3]\d[-_.][0-3]\d[-_.](?:19|20)\d\d"
+_CLOCK = r"\d\d?[-_.:h]\d\d?[-_.:m]\d\d?(?:[-_.,]\d{3,6})?"
+_NUMBER = re.compile(rf"({_DATE}|{_DAY_FIRST}|{_CLOCK}|\d+(?:[.,]\d+)?)(?!\d)")
+
+
+class _Name(NamedTuple):
+    """A file's name as numbers, and the text before, between and after them."""
+
+    words: tuple[str, ...]
+    numbers: tuple[str, ...]
+    file: Path
+
+
+def chosen_files(pictures: list[Path], choice: Choice) -> list[Path]:
+    """The pictures of the chosen channel, plane and series, in the order of time."""
+    names = sorted(_parse(pictures), key=lambda name: (_order(name), name.file.name))
+    frames = _main_series(names, choice)
+    if len({name.words for name in frames}) == 1:
+        frames = _one_of_each_axis(frames, choice)
+    for one, other in pairwise(frames):
+        if _order(one) == _order(other):
+            raise InputError(
+                f"{one.file} and {other.file.name} are the same frame number; keep one of them"
+            )
+    return [name.file for name in frames]
+
+
+def _parse(pictures: list[Path]) -> list[_Name]:
+    stems = [unicodedata.normalize("NFC", file.stem).casefold() for file in pictures]
+    parts = [_NUMBER.split(stem.removesuffix(".ome")) for stem in stems]
+    # A point does not make a decimal in 1.9, 1.10, 1.11, nor in cam2.0001.
+    dotted = [(a, b) for each in parts for a, b in pairwise(each) if _is_decimal(b)]
+    ends = {re.split("[.,]", number)[1] for _, number in dotted}
+    is_count = len(set(map(len, ends))) > 1 and any(e[1:].endswith("0") for e in ends)
+    if is_count or any(_role(word) in ("channel", "series") for word, _ in dotted):
+        parts = [re.split(r"(\d+)", stem.removesuffix(".ome")) for stem in stems]
+    # A hyphen is a minus sign if other names do without it: t-1, t0, t1.
+    openings = {each[0] for each in parts if len(each) > 1}
+    for each in parts:
+        if len(each) > 1 and each[0].endswith("-") and each[0][:-1] in openings:
+            each[:2] = each[0][:-1], f"-{each[1]}"
+    return [_Name(tuple(p[::2]), tuple(p[1::2]), f) for p, f in zip(parts, pictures, strict=True)]
+
+
+def _is_decimal(number: str) -> bool:
+    return re.fullmatch(r"\d+[.,]\d+", number) is not None
+
+
+def _value(number: str) -> tuple[Decimal, ...]:
+    """A number, date or time of day as values to sort by."""
+    if re.fullmatch(r"-?\d+([.,]\d+)?", number):
+        return (Decimal(number.replace(",", ".")),)
+    return tuple(map(Decimal, re.findall(r"\d+", number)))
+
+
+def _order(name: _Name) -> list[tuple[str, tuple[Decimal, ...]]]:
+    return list(zip(name.words, [*map(_value, name.numbers), ()], strict=True))
+
+
+def _role(word: str) -> str | None:
+    return _ROLES.get(re.split(r"[^a-z]", word.rstrip("-_ =."))[-1])
+
+
+def _main_series(names: list[_Name], choice: Choice) -> list[_Name]:
+    """The names that share their words. A mask or a thumbnail may lie beside the frames."""
+    groups = defaultdict(list)
+    for name in names:
+        groups[name.words].append(name)
+    main, *others = sorted(groups.values(), key=len, reverse=True)
+    if not others:
+        return main
+    counted = sorted((n for n in names if n.numbers), key=lambda name: _value(name.numbers[0]))
+    counts = [_value(name.numbers[0])[0] for name in counted]
+    if len(counted) > 1 and all(b == a + 1 for a, b in pairwise(counts)):
+        main = counted  # one count runs through names that differ otherwise
+    elif len(main) == 1:
+        return names
+    elif 2 * len(others[0]) > len(main) or ("series" in choice.left and len(others[0]) > 1):
+        series = [group for group in groups.values() if len(group) > 1]
+        titles = _differences([group[0] for group in series])
+        picked = choice.take("series", titles, names[0].file.parent)
+        return series[picked] if isinstance(picked, int) else [n for g in series for n in g]
+    if strays := sorted({name.file for name in names} - {name.file for name in main}):
+        more = f" and {len(strays) - 1} more" if len(strays) > 1 else ""
+        message = f"left out {strays[0]}{more}: not named like {main[0].file.name}"
+        warnings.warn(message, stacklevel=1)
+    return main
+
+
+def _differences(names: list[_Name]) -> list[str]:
+    """For each name, the words that not all of them have."""
+    words = [re.findall(r"[^\W_]+", " ".join(name.words)) for name in names]
+    return ["_".join(w for w in own if not all(w in other for other in words)) for own in words]
+
+
+def _one_of_each_axis(names: list[_Name], choice: Choice) -> list[_Name]:
+    """The chosen part of names in which several numbers vary, such as t003_z1_c2."""
+    folder, words = names[0].file.parent, names[0].words
+    columns = dict(enumerate(zip(*(name.numbers for name in names), strict=True)))
+    varying = {k: column for k, column in columns.items() if len(set(column)) > 1}
+    roles = {k: _role(words[k]) for k in varying}
+    for k, column in varying.items():
+        if re.fullmatch(_DAY_FIRST, column[0]) and all(
+            len({date[part] for date in column}) > 1 for part in (slice(2), slice(3, None))
+        ):
+            raise InputError(f"{folder} has dates of unclear order; begin them with the year")
+        if re.fullmatch(f"{_DATE}|{_DAY_FIRST}|{_CLOCK}", column[0]):
+            roles[k] = "time"
+    if varying and "time" not in roles.values():
+        unnamed = [k for k in varying if roles[k] is None]
+        free = unnamed or [k for k in varying if roles[k] not in choice.left]
+        if free:
+            roles[max(free, key=lambda k: (len(set(varying[k])), k))] = "time"
+    for k, column in varying.items():
+        # A number is an axis if the others repeat for its values, unlike a frame's own time stamp.
+        rest = len(set(zip(*(other for j, other in varying.items() if j != k), strict=True)))
+        if roles[k] is None and rest < len(names) and 3 * len(names) > rest * len(set(column)):
+            roles[k] = "series"
+    for axis in ("series", "plane", "channel"):
+        places = [k for k, role in roles.items() if role == axis]
+        keys = [tuple(name.numbers[k] for k in places) for name in names]
+        values = sorted(set(keys), key=lambda key: list(map(_value, key)))
+        if places and (len(values) < len(names) or axis in choice.left):
+            prefixes = [re.split(r"[\W_]+", words[k].rstrip("-_ =."))[-1] or "#" for k in places]
+            titles = ["_".join(map(str.__add__, prefixes, value)) for value in values]
+            if isinstance(picked := choice.take(axis, titles, folder), int):
+                names = [n for n, key in zip(names, keys, strict=True) if key == values[picked]]
+    return names
