@@ -99,7 +99,7 @@ class Clip(_Calibrated):
             if axis is Ellipsis:
                 axes[place : place + 1] = [slice(None)] * (self.ndim - len(axes) + 1)
                 break
-        frames, rows, columns, *_ = *axes, *[slice(None)] * 3
+        frames, rows, columns = (axes + [slice(None)] * 3)[:3]
         picks_frames = isinstance(frames, slice) or np.ndim(frames) == 1
         times = self.times[frames] if picks_frames and self.times is not None else None
         if not picks_frames or part.ndim < 3 or (times is not None and len(times) != len(part)):
