@@ -23,7 +23,7 @@ class PaperTracker:
 
     matcher: Matcher = field(default_factory=PaperMatcher)
     rounds: int = 4  # a frame; enough to cross a third of the picture
-    rim: float = 0.15  # of a mask's depth: left out of the model, since outlines are rough
+    rim: float = 2.0  # pixels of a mask's edge: left out of the model, since outlines are rough
     recent: float = 0.25  # the share of the model that comes from the preceding frame
     least_part: float = 0.1  # of the largest part's area: smaller parts have broken off
 
@@ -76,4 +76,4 @@ class _MatchingFollower(Follower):
 
 def _core(mask: np.ndarray, rim: float) -> np.ndarray:
     depth = distance_inside(mask, border=True)
-    return depth > rim * depth.max()
+    return depth > min(rim, depth.max() / 2)
