@@ -1,5 +1,9 @@
-"""The commands' jobs as a bare OpenCV script: ``JOB CLIP FOLDER [MASK]``."""
+"""The commands' jobs as a bare OpenCV script: ``JOB CLIP FOLDER [MASK]``.
 
+``many JOB FOLDER CLIP...`` loops over clips, with a process for each core.
+"""
+
+import multiprocessing
 import sys
 from pathlib import Path
 
@@ -30,5 +34,15 @@ def main(job: str, clip: str, output: str, mask: str = "") -> None:
         file_peers.write_video(folder / "overlay.mp4", overlays)
 
 
+def many(job: str, output: str, *clips: str) -> None:
+    Path(output).mkdir()
+    calls = [(job, c, f"{output}/{Path(c).stem}", str(Path(c).with_suffix(".png"))) for c in clips]
+    with multiprocessing.Pool(cv2.getNumberOfCPUs(), cv2.setNumThreads, [1]) as pool:
+        pool.starmap(main, calls, 1)
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if sys.argv[1] == "many":
+        many(*sys.argv[2:])
+    else:
+        main(*sys.argv[1:])

@@ -7,6 +7,7 @@ from . import texture as texture
 from .contour import RegionModel as RegionModel
 from .contour import iter_tracking as iter_tracking
 from .contour import mask_from_box as mask_from_box
+from .contour import mask_from_click as mask_from_click
 from .contour import mask_from_motion as mask_from_motion
 from .contour import mask_from_scribbles as mask_from_scribbles
 from .contour import match_region as match_region
@@ -26,6 +27,7 @@ from .numerics.clip import Clip as Clip
 from .numerics.metrics import adjusted_rand_index as adjusted_rand_index
 from .numerics.metrics import iou as iou
 from .numerics.threads import set_threads as set_threads
+from .runs.score import score as score
 from .sweeps.grid import sweep as sweep
 from .texture import MixedStateModel as MixedStateModel
 from .texture import TextureLibrary as TextureLibrary

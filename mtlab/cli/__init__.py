@@ -19,7 +19,7 @@ import mtlab
 from mtlab.cli.common import one_line
 from mtlab.runs.process import tune_process
 
-COMMANDS = ("segment", "track", "figures", "repeat", "sweep", "lab", "export")
+COMMANDS = ("segment", "track", "score", "figures", "repeat", "sweep", "lab", "export")
 
 
 class _Parser(argparse.ArgumentParser):

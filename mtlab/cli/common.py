@@ -1,9 +1,10 @@
 """Options and output that several commands share."""
 
-import argparse
 import sys
 from contextlib import closing
 from typing import Any
+
+_FAILURES_SHOWN = 5
 
 
 def one_line(text: str) -> str:
@@ -11,30 +12,21 @@ def one_line(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
-def add_clip_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare the options of a command that works on one clip."""
+def add_worker_arguments(parser: Any) -> None:
+    """Declare the options of a command that does many runs."""
     add = parser.add_argument
-    add("clip", metavar="CLIP", help="a video, a folder of frames, a TIFF stack or a .npy file")
-    add("-o", "--output", metavar="DIR", required=True, help="the folder for the results")
-    add("--start", type=int, metavar="N", help="the first frame to use, counted from 0")
-    add("--stop", type=int, metavar="N", help="the frame to stop before (default: the end)")
-    add("--method", choices=("default", "paper"), help="'paper' runs the method as published")
-    add("--smoothness", type=float, metavar="X", help="higher gives shorter outlines (default: 1)")
-    add = parser.add_argument_group("units of measurements.csv (default: the file's)").add_argument
-    add("--pixel-size", type=float, metavar="X", help="the width of a pixel")
-    add("--unit", metavar="NAME", help="the unit of that width, such as µm")
-    add("--frame-interval", type=float, metavar="SECONDS", help="the time from frame to frame")
+    add("--workers", type=int, metavar="N", help="local processes (default: one for each core)")
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
+    add("--timeout", type=float, metavar="SECONDS", help="end a run that takes longer")
 
 
-def run_job(kind: Any, arguments: argparse.Namespace, inputs: dict[str, str | None]) -> int:
-    """Run a job with the options that were given and are among its parameters."""
-    options = {k: v for k, v in vars(arguments).items() if k in kind.__dataclass_fields__}
-    job = kind(**{name: value for name, value in options.items() if value is not None})
-    paths = {role: path for role, path in inputs.items() if path is not None}
-    with compile_notice():
-        _, summary = job.run({"clip": arguments.clip, **paths}, arguments.output)
-    print(one_line(f"{summary}; results are in {arguments.output}"))
-    return 0
+def report_failures(failures: list[str], total: int, reused: int, noun: str, folder: str) -> int:
+    """Print the first failures of many runs, and a count. The exit code is 1 if any failed."""
+    for failure in failures[:_FAILURES_SHOWN]:
+        print(one_line(failure), file=sys.stderr)
+    counts = f"{total - len(failures)} of {total} {noun} done, {reused} of them kept from before"
+    print(one_line(f"{counts}; results are in {folder}"))
+    return 1 if failures else 0
 
 
 def report_verdicts(verdicts: Any) -> int:

@@ -1,12 +1,12 @@
 """Split a clip into regions that move differently.
 
-Writes labels.png, overlay.png, confidence.png, classes.json, models/, measurements.csv and
-run.json; with --moving, labels/, overlay.mp4, measurements.csv, area.png, paths.png and run.json.
+Writes labels.png, overlay.png, confidence.png, classes.json and models/; with --moving, labels/,
+overlay.mp4, area.png and paths.png. Both come with measurements.csv, camera.csv and run.json.
 """
 
 import argparse
 
-from mtlab.cli.common import add_clip_arguments, run_job
+from mtlab.cli.jobs import add_clip_arguments, run_job
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--learn", nargs="+", metavar="NAME", help="name the classes, and save them as library.json"
     )
     add("--library", metavar="FILE", help="name each class by the nearest texture of a library")
+    add("--features", metavar="FILE", help="your own channels as evidence: .npy, picture or stack")
+    add(
+        "--no-steady",
+        dest="steady",
+        action="store_false",
+        help="leave camera motion and changes of light in the frames",
+    )
     add("--block-size", type=int, metavar="N", help="the side of the first blocks, in pixels")
     add("--window", type=int, metavar="N", help="the side of the motion window (default: 3)")
     add("--noise-floor", type=float, metavar="X", help="the weakest gradient that counts")
@@ -30,7 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from mtlab.runs.segment import SegmentJob
 
-    inputs = {role: getattr(arguments, role) for role in ("scribbles", "mask", "library")}
+    inputs = {
+        role: getattr(arguments, role) for role in ("scribbles", "mask", "features", "library")
+    }
     return run_job(SegmentJob, arguments, inputs)
 
 

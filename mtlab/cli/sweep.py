@@ -8,11 +8,8 @@ code is 1 if any run failed or timed out. For example:
 """
 
 import argparse
-import sys
 
-from mtlab.cli.common import one_line, parse_value
-
-_FAILURES_SHOWN = 5
+from mtlab.cli.common import add_worker_arguments, parse_value, report_failures
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,9 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a parameter and the values to try",
     )
     add("--clips", nargs="+", action="extend", metavar="CLIP", help="files or bundled scenes")
-    add("--workers", type=int, metavar="N", help="local processes (default: one for each core)")
-    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
-    add("--timeout", type=float, metavar="SECONDS", help="end a run that takes longer")
+    add_worker_arguments(parser)
     add("--score", metavar="NAME", help="the column that plot.png shows (default: the first score)")
 
 
@@ -51,10 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
         timeout=arguments.timeout,
         score=arguments.score,
     )
-    for row in found.failures.head(_FAILURES_SHOWN).to_dict("records"):
+    failures = []
+    for row in found.failures.to_dict("records"):
         settings = ", ".join(f"{name}={row[name]}" for name in found.parameters)
-        print(one_line(f"{settings} {row['status']}: {row['error']}"), file=sys.stderr)
-    total, failed = len(found.table), len(found.failures)
-    counts = f"{total - failed} of {total} runs done, {found.reused} of them kept from before"
-    print(one_line(f"{counts}; results are in {arguments.output}"))
-    return 1 if failed else 0
+        failures.append(f"{settings} {row['status']}: {row['error']}")
+    return report_failures(failures, len(found.table), found.reused, "runs", arguments.output)

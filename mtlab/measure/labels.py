@@ -1,13 +1,14 @@
 """Labels in any of the forms that users hold them in, as one stream of numbered frames."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, starmap
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from mtlab.numerics.checks import InputError, check_numbers, check_whole, size_text
+from mtlab.numerics.clip import Frame
 
 Box = tuple[slice, slice]
 
@@ -35,17 +36,15 @@ class LabelStream:
             raise InputError(f"{name} holds no frames")
         self.single = not _is_numbered(first) and np.ndim(first) == 1
         self.textures |= hasattr(first, "labels")
+        _, picture = self._unpacked(0, labels if self.single else first)
+        self.shape = np.shape(picture) if np.ndim(picture) == 2 else None  # of the first frame
+        self.boolean = getattr(picture, "dtype", None) == np.bool_
         self._items: Iterable[Any] = [labels] if self.single else chain([first], items)
 
     def __iter__(self) -> Iterator[tuple[int, np.ndarray | None]]:
         """None stands for a frame without labels."""
         last, shape = -1, None
-        for number, item in enumerate(self._items):
-            if _is_numbered(item):
-                number, item = item
-                self.numbered = True
-            elif hasattr(item, "mask") or hasattr(item, "labels"):  # a step of a solver's stream
-                number, item = item.index, step_labels(item)
+        for number, item in starmap(self._unpacked, enumerate(self._items)):
             last = check_whole(number, f"the next frame number of {self.name}", last + 1)
             if item is not None:
                 item = whole_labels(item, f"frame {number} of {self.name}", self._lone_label)
@@ -53,6 +52,14 @@ class LabelStream:
                     sizes = f"{size_text(item.shape)}, but earlier ones are {size_text(shape)}"
                     raise InputError(f"frame {number} of {self.name} is {sizes}")
             yield last, item
+
+    def _unpacked(self, position: int, item: Any) -> tuple[int, Any]:
+        if _is_numbered(item):
+            self.numbered = True
+            return item
+        if isinstance(getattr(item, "index", None), int):  # a step of a solver's stream
+            return item.index, step_labels(item)
+        return position, item
 
 
 def step_labels(step: Any) -> np.ndarray:
@@ -68,11 +75,12 @@ def whole_labels(given: Any, name: str, true_label: int = 1) -> np.ndarray:
     if labels.ndim != 2:
         raise InputError(f"{name} must be (rows, columns), not {labels.shape}")
     if labels.dtype == bool:
-        return labels * np.min_scalar_type(true_label).type(true_label)
-    if labels.dtype.kind == "f" and (labels % 1).any():
-        raise InputError(f"{name} holds fractions; labels are whole numbers")
-    labels = labels.astype(np.int64) if labels.dtype.kind == "f" else labels
-    return given if isinstance(given, np.ndarray) and given.dtype == labels.dtype else labels
+        labels = labels * np.min_scalar_type(true_label).type(true_label)
+    elif labels.dtype.kind == "f":
+        if (labels % 1).any():
+            raise InputError(f"{name} holds fractions; labels are whole numbers")
+        labels = labels.astype(np.int64)
+    return Frame(labels, given.time, given.calibration) if isinstance(given, Frame) else labels
 
 
 def run_starts(*maps: np.ndarray) -> np.ndarray:

@@ -2,35 +2,40 @@
 
 import dataclasses
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from mtlab.io import count_frames, iter_frames, read_mask
+from mtlab.io import count_frames, iter_frames, read_mask, read_objects
+from mtlab.io.exchange import label_writer
 from mtlab.io.files import PathLike, drafts_in, local_path
 from mtlab.measure.table import Measurer
 from mtlab.numerics.checks import InputError, check_choice, check_mask
-from mtlab.numerics.clip import Frame
+from mtlab.numerics.clip import UNCALIBRATED, Calibration, Frame
 from mtlab.runs.inputs import FOLDER, PATTERN, Inputs, carry_over, write_inputs
-from mtlab.runs.output import OutputFolder, file_hashes
+from mtlab.runs.output import OutputFolder, file_hashes, file_names
 from mtlab.runs.record import Record, describe_inputs, describe_run, new_record, plain
 
 CORRECTION = "correction of frame "  # with a frame's number, the role of an input
+EXPORTS = {"tif": "labels.tif", "rois": "rois.zip", "coco": "coco.json", "mot": "mot.txt"}
 
-Progress = Callable[[int, int], object]  # takes the frames done and their total
+# Takes the frames done and their total. None shows a bar instead, and False shows nothing.
+Progress = Callable[[int, int], object] | Literal[False] | None
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A hash of the labels that a job found, and a few words on them for the user."""
+    """A hash of a job's labels, a few words on them, and further entries for the record."""
 
     result: str
     summary: str
+    extra: Record = dataclasses.field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,11 +47,15 @@ class Job(ABC):
 
     start: int = 0
     stop: int | None = None
+    channel: int | str | list[int | str] | None = None
+    plane: int | str | None = None
+    series: int | str | None = None
     method: str = "default"
     smoothness: float = 1.0
     pixel_size: float | None = None
     unit: str | None = None
     frame_interval: float | None = None
+    export: list[str] | None = None  # keys of `EXPORTS`
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:
@@ -61,36 +70,41 @@ class Job(ABC):
         folder: PathLike,
         *,
         solved: Any = None,
-        progress: Progress | None = None,
+        progress: Progress = None,
+        extra: Record | None = None,
     ) -> tuple[Record, str]:
         """Work on ``inputs``, files or arrays by their role, and return the record and a summary.
 
         ``solved`` is the solver's result for these inputs, if the caller has it already.
-        ``progress`` is called for each frame, in place of the progress bar.
+        ``extra`` is added to the record.
         """
         if inputs.get("clip") is None:
             raise InputError("the run has no input called 'clip'")
-        output = self.output(folder)
+        size, unit, _ = getattr(inputs["clip"], "calibration", UNCALIBRATED)
+        if size and self.pixel_size is None:  # the stored array will not hold its scale
+            job = dataclasses.replace(self, pixel_size=size, unit=unit)
+            return job.run(inputs, folder, solved=solved, progress=progress, extra=extra)
+        self.measurer()  # checks the units before the work
+        optional = "|".join([PATTERN, *map(re.escape, EXPORTS.values())])
+        output = OutputFolder(local_path(folder), self.command, self.writes, optional)
         stored = [output.path / name for name in output.replaceable() if name.startswith(FOLDER)]
         with drafts_in(output.path) as drafts:
             paths = carry_over(write_inputs(inputs, drafts / FOLDER), stored, drafts)
-            output.replaceable(paths.values(), file_hashes(drafts))  # refuse before the work
+            output.replaceable(paths.values(), [*file_names(drafts), *self._export_names()])
             outcome = self.work(paths, drafts, solved, progress)
             described = describe_inputs(paths, output.path, drafts)
             run = describe_run(self.parameters(), described, outcome.result, file_hashes(drafts))
-            record = new_record(self.command, run | {"summary": outcome.summary})
+            record = new_record(
+                self.command, run | {"summary": outcome.summary, **outcome.extra, **(extra or {})}
+            )
             output.publish(drafts, record)
         return record, outcome.summary
 
     @abstractmethod
     def work(
-        self, inputs: dict[str, Path], drafts: Path, solved: Any, progress: Progress | None
+        self, inputs: dict[str, Path], drafts: Path, solved: Any, progress: Progress
     ) -> Outcome:
         """Write the results into the folder ``drafts``."""
-
-    def output(self, folder: PathLike) -> OutputFolder:
-        """The part of a folder that the job writes."""
-        return OutputFolder(local_path(folder), self.command, self.writes, PATTERN)
 
     def parameters(self) -> Record:
         """Every parameter, in the types of JSON."""
@@ -110,27 +124,55 @@ class Job(ABC):
                 words += _option_words(name, value)
         return [*words, "-o", _path_word(folder)]
 
-    def frames(self, clip: Path, progress: Progress | None = None) -> Iterator[Frame]:
+    def frames(self, clip: Path, progress: Progress = None) -> Iterator[Frame]:
         """The job's part of the clip, as a stream that shows its progress."""
-        frames = iter_frames(clip, self.start, self.stop, progress=progress is None)
+        frames = self.read(clip, self.start, self.stop, bar=progress is None)
         total = self.count(clip) if progress else 0
         for done, frame in enumerate(frames, 1):
             yield frame
             if progress:
                 progress(done, total)
 
+    def read(self, clip: Path, start: int, stop: int | None, bar: bool = False) -> Iterator[Frame]:
+        """Any part of the clip, as a stream."""
+        return iter_frames(clip, start, stop, progress=bar, **self._choice())
+
     def count(self, clip: Path) -> int:
         """The number of `frames`."""
-        return count_frames(clip, self.start, self.stop)
-
-    def first_and_all(self, clip: Path, progress: Progress | None) -> tuple[Frame, Iterator[Frame]]:
-        """The first of `frames`, and a stream that still begins with it."""
-        first = next(frames := self.frames(clip, progress))
-        return first, chain([first], frames)
+        return count_frames(clip, self.start, self.stop, **self._choice())
 
     def measurer(self) -> Measurer:
         """Measures in the job's units. Label 0 is a class for ``segment``."""
         return Measurer(self.pixel_size, self.frame_interval, self.unit, self.command == "segment")
+
+    @contextmanager
+    def exporter(self, drafts: Path) -> Iterator[Callable[[int, np.ndarray, Frame], None]]:
+        """A function that adds a frame's number, labels and picture to each export."""
+
+        def add(number: int, labels: np.ndarray, frame: Frame) -> None:
+            width, height, unit = self.measurer().scale(frame)
+            if unit != "pixel":
+                frame = Frame(frame, frame.time, Calibration(width, unit, width / height))
+            for name, write in writers.items():
+                # Only a stack can hold a class 0.
+                shifted = self.command == "segment" and name != EXPORTS["tif"]
+                write(number, labels + 1 if shifted else labels, frame)
+
+        with ExitStack() as stack:
+            opened = (
+                label_writer(drafts / n, frame_interval=self.frame_interval)
+                for n in self._export_names()
+            )
+            writers = dict(zip(self._export_names(), map(stack.enter_context, opened), strict=True))
+            yield add
+
+    def _export_names(self) -> list[str]:
+        return sorted(
+            {EXPORTS[check_choice(kind, EXPORTS, "export")] for kind in self.export or ()}
+        )
+
+    def _choice(self) -> dict[str, Any]:
+        return {"channel": self.channel, "plane": self.plane, "series": self.series}
 
 
 def _path_word(path: PathLike) -> str:
@@ -142,12 +184,26 @@ def _option_words(name: str, value: Any) -> list[str]:
     option = {"boxes": "box", "clicks": "click"}.get(name, name.replace("_", "-"))
     if isinstance(value, bool):
         return [f"--{option}" if value else f"--no-{option}"]
+    if name == "channel" and isinstance(value, list):
+        value = ",".join(map(str, value))
     values = value if isinstance(value, list) else [value]
     groups = values if all(isinstance(each, list) for each in values) else [values]
     return [str(word) for group in groups for word in (f"--{option}", *group)]
 
 
-def read_marks(inputs: Mapping[str, Path], shape: tuple[int, ...]) -> dict[str, np.ndarray]:
-    """The inputs that are pictures of labels, which must have the size of the frames."""
-    files = {role: file for role, file in inputs.items() if role not in ("clip", "library")}
-    return {role: check_mask(read_mask(file), shape, str(file)) for role, file in files.items()}
+def read_marks(
+    inputs: Mapping[str, Path], shape: tuple[int, ...], at: int | None = None, first: Any = None
+) -> dict[str, np.ndarray]:
+    """The inputs that hold labels, which must have the size of the frames.
+
+    A stack gives its frame ``at``, or the corrected one. The colours of a correction get the
+    numbers of the input "mask", or else of the labels ``first``.
+    """
+    marks = {}
+    for role, file in inputs.items():
+        if role.startswith(CORRECTION):
+            frame = int(role.removeprefix(CORRECTION))
+            marks[role] = read_objects(file, frame, shape=shape, like=inputs.get("mask", first))
+        elif role in ("mask", "scribbles"):
+            marks[role] = read_mask(file, at, shape=shape)
+    return {role: check_mask(labels, shape, str(inputs[role])) for role, labels in marks.items()}

@@ -64,9 +64,9 @@ class OutputFolder:
 
     def publish(self, drafts: Path, record: Record) -> None:
         """Replace the earlier results by the files in ``drafts`` and ``record``, all or none."""
-        new = list(file_hashes(drafts))
+        old = self.replaceable(new=(new := file_names(drafts)))
         write_json(drafts / NAME, record)
-        swap_files(self.path, drafts, self.replaceable(new=new), [*new, NAME])
+        swap_files(self.path, drafts, old, [*new, NAME])
         remove_abandoned_drafts(self.path)
 
     def _interrupted_records(self) -> list[Record]:
@@ -92,7 +92,12 @@ class OutputFolder:
         return names
 
 
+def file_names(drafts: Path) -> list[str]:
+    """The relative name of each file below a folder."""
+    files = sorted(file for file in drafts.rglob("*") if file.is_file())
+    return [file.relative_to(drafts).as_posix() for file in files]
+
+
 def file_hashes(drafts: Path) -> dict[str, str]:
     """The hash of each file below a folder, by its relative name."""
-    files = sorted(file for file in drafts.rglob("*") if file.is_file())
-    return {file.relative_to(drafts).as_posix(): output_hash(file) for file in files}
+    return {name: output_hash(drafts / name) for name in file_names(drafts)}

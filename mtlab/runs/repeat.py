@@ -4,7 +4,7 @@ import re
 import tempfile
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,13 +44,17 @@ def repeat_run(
 ) -> Generator[Verdict, None, None]:
     """Repeat a run, or its figures ``names``, into ``output`` or a temporary folder."""
     record, folder = read_record(path), record_path(path).parent
-    command = check_choice(record["command"], ("segment", "track", "figures"), "command")
+    command = check_choice(record["command"], ("segment", "track", "batch", "figures"), "command")
     with tempfile.TemporaryDirectory(prefix="mtlab-") as temporary:
         again = local_path(output or temporary)
         if again.resolve() == folder.resolve():
             raise InputError(f"{again} holds the results to compare with; choose another folder")
         if command == "figures":
             yield from _repeat_figures(record["figures"], names, folder, again)
+        elif command == "batch":
+            for name in record["parameters"].get("folders", ()):
+                check_choice(name, [entry.name for entry in folder.iterdir()], "clip's folder")
+                yield replace(_repeat_job(folder / name, again / name), name=name)
         else:
             yield _repeat_job(path, again)
 
@@ -97,6 +101,8 @@ def _repeat_job(path: PathLike, again: Path) -> Verdict:
             same = all(output_hash(folder / name) == old[name] for name in old)
     if same:
         return Verdict(job.command, True, "every label is the same")
+    if new.get("weights_sha256") != record.get("weights_sha256"):
+        detail += "; the network's weights have changed"
     return Verdict(job.command, False, detail + _changed_packages(record))
 
 

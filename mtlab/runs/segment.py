@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 import mtlab
 from mtlab.io import load_model, save_model
-from mtlab.io.files import write_json
+from mtlab.io.files import reading, write_json
 from mtlab.io.masks import save_labels
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.clip import Frame
@@ -19,17 +20,20 @@ from mtlab.runs.record import pixel_hash
 from mtlab.runs.sequence import write_sequence
 from mtlab.runs.tables import MEASUREMENTS, MeasurementTable, csv_writer, save_picture
 
-_PASSED_ON = ("smoothness", "block_size", "window", "noise_floor", "dead_zone", "reduction")
+_PASSED_ON = (
+    *("smoothness", "block_size", "window", "noise_floor"),
+    *("dead_zone", "reduction", "steady"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SegmentJob(Job):
-    """Segment the input "clip", with the optional inputs "scribbles", "mask" and "library"."""
+    """Segment the input "clip", with any of "scribbles", "mask", "features" and "library"."""
 
     command = "segment"
     writes = (
         r"(labels|confidence|overlay|area|paths)\.png|(classes|library)\.json|models/class-\d+\.json"
-        r"|labels/\d+\.png|overlay\.mp4|measurements\.csv"
+        r"|labels/\d+\.png|overlay\.mp4|(measurements|camera)\.csv"
     )
 
     classes: int | str = 2
@@ -40,15 +44,18 @@ class SegmentJob(Job):
     noise_floor: float | None = None
     dead_zone: float | None = None
     reduction: int | None = None
+    steady: bool = True
 
     def work(
-        self, inputs: dict[str, Path], drafts: Path, solved: Any, progress: Progress | None
+        self, inputs: dict[str, Path], drafts: Path, solved: Any, progress: Progress
     ) -> Outcome:
-        measurer = self.measurer()
-        first, frames = self.first_and_all(clip := inputs["clip"], progress)
-        marks = read_marks(inputs, first.shape)
+        stream = self.frames(clip := inputs["clip"], progress)
+        frames = chain([first := next(stream)], stream)
+        marks = read_marks(inputs, first.shape, self.start)
         options: dict[str, Any] = {role: marks.get(role) for role in ("scribbles", "mask")}
         options |= {name: getattr(self, name) for name in _PASSED_ON}
+        if "features" in inputs:
+            options["features"] = self._features(inputs["features"], clip, first.shape)
         library = _read_library(inputs["library"]) if "library" in inputs else None
         if self.moving:
             if self.method != "default" or self.learn or library:
@@ -60,8 +67,10 @@ class SegmentJob(Job):
         save_labels(drafts / "labels.png", found.labels)
         save_picture(drafts / "overlay.png", overlay(first, found.labels))
         save_picture(drafts / "confidence.png", np.rint(found.confidence * 255).astype(np.uint8))
-        with csv_writer(drafts / MEASUREMENTS) as writer:
-            MeasurementTable(writer, measurer).add(self.start, found.labels, first)
+        with csv_writer(drafts / MEASUREMENTS) as writer, self.exporter(drafts) as export:
+            MeasurementTable(writer, self.measurer()).add(self.start, found.labels, first)
+            export(self.start, found.labels, first)
+        self._save_camera(drafts, [found.camera])
         regions = [found.labels == label for label in range(found.n_classes)]
         classes: list[dict[str, Any]] = []
         for label, region in enumerate(regions):
@@ -70,7 +79,7 @@ class SegmentJob(Job):
                 {"label": label, "share": region.mean(), "zero_share": found.zero_shares[label]}
             )
             if library and region.any():
-                divergences = library.divergences(self.frames(clip), region)
+                divergences = library.divergences(self.frames(clip, False), region)
                 classes[-1] |= {"name": next(iter(divergences)), "divergences": divergences}
         if self.learn:
             save_model(drafts / "library.json", self._learnt(clip, self.learn, regions))
@@ -86,16 +95,41 @@ class SegmentJob(Job):
             raise InputError(
                 f"--learn needs a name of its own for each of the {len(regions)} classes"
             )
-        models = (mtlab.TextureModel.fit(self.frames(clip), region) for region in regions)
+        models = (mtlab.TextureModel.fit(self.frames(clip, False), region) for region in regions)
         return mtlab.TextureLibrary(dict(zip(names, models, strict=True)))
 
     def _follow(self, frames: Iterator[Frame], options: dict[str, Any], drafts: Path) -> Outcome:
+        cameras = []
+
         def solve(stream: Iterator[Frame]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             for step in mtlab.iter_textures(stream, self.classes, **options):
+                cameras.append(step.camera)
                 yield step.labels, step.labels
 
         result, count = write_sequence(self, frames, solve, drafts)
+        self._save_camera(drafts, cameras)
         return Outcome(result, f"{count} frames labelled")
+
+    def _features(self, file: Path, clip: Path, shape: tuple[int, ...]) -> np.ndarray:
+        """Features with a time axis may cover the whole clip, or only the job's frames."""
+        if file.suffix.lower() == ".npy":
+            with reading(file, "an array"):
+                features = np.load(file, mmap_mode="r")
+        else:
+            features = np.asarray(mtlab.read_video(file))
+            features = features[0] if len(features) == 1 else features
+        if features.shape[1:3] == shape[:2] and (self.start or self.stop):
+            return (
+                features if len(features) == self.count(clip) else features[self.start : self.stop]
+            )
+        return features
+
+    def _save_camera(self, drafts: Path, parts: list[Any]) -> None:
+        rows = np.vstack([np.column_stack([p.path, p.roll, p.zoom, p.gain]) for p in parts])
+        with csv_writer(drafts / "camera.csv") as table:
+            table.writerow(["frame", "x", "y", "roll", "zoom", "gain"])
+            for number, row in enumerate(rows.astype(float).round(6).tolist(), self.start):
+                table.writerow([number, *row])
 
 
 def _read_library(path: Path) -> Any:

@@ -40,7 +40,9 @@ def write_sequence(
             low, high = levels or (np.inf, -np.inf)
             levels = min(low, float(frame.min())), max(high, float(frame.max()))
         save_frame(drafts / name, number, mask)
-        video.add(overlay(as_rgb(frame, levels), labels), frame.time)
+        picture = overlay(as_rgb(frame, levels), labels, numbers=noun == "object")
+        video.add(picture, frame.time, aspect=frame.calibration.aspect)
+        export(number, labels, frame)
         table.add(number, labels, frame)
 
     def written(write_later: Callable[..., None]) -> Iterator[np.ndarray]:
@@ -52,7 +54,7 @@ def write_sequence(
 
     with csv_writer(drafts / MEASUREMENTS) as writer, VideoWriter(drafts / "overlay.mp4") as video:
         table = MeasurementTable(writer, job.measurer())
-        with in_background(write) as write_later:
+        with job.exporter(drafts) as export, in_background(write) as write_later:
             result = pixel_hash(written(write_later))
     if next(frames, None) is not None:
         raise InputError(f"the labels end after {count} frames, but the clip goes on")

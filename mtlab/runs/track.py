@@ -1,6 +1,6 @@
 """The work of ``mtlab track``."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 import mtlab
-from mtlab.io import iter_frames
+from mtlab.io import read_objects
+from mtlab.io.files import progress_bar
 from mtlab.measure.labels import step_labels
-from mtlab.numerics.checks import InputError
+from mtlab.numerics.checks import InputError, check_choice, check_mask, check_whole
 from mtlab.numerics.clip import Frame
 from mtlab.runs.job import CORRECTION, Job, Outcome, Progress, read_marks
 from mtlab.runs.sequence import write_sequence
@@ -24,33 +25,38 @@ COLUMNS = (
 
 @dataclass(frozen=True, kw_only=True)
 class TrackJob(Job):
-    """Track through the input "clip", from the input "mask" or "scribbles", boxes or motion.
+    """Track through the input "clip", from the input "mask" or "scribbles", or from parameters.
 
-    An input such as "correction of frame 12" is the right mask for that frame of the clip.
+    An input such as "correction of frame 12" is the right mask for that frame. All frame numbers
+    are the clip's own. ``absent`` lists pairs of a frame and an object.
     """
 
     command = "track"
     writes = r"overlay\.mp4|(track|measurements)\.csv|(area|paths)\.png|masks/\d+\.png"
 
     boxes: list[list[int]] | None = None
+    clicks: list[list[int]] | None = None
     from_motion: int | None = None
+    at: int | None = None
+    absent: list[list[int]] | None = None
+    find_new: bool = False
+    guide: str | None = None
+    weights: str | None = None
 
     def work(
-        self, inputs: dict[str, Path], drafts: Path, solved: Any, progress: Progress | None
+        self, inputs: dict[str, Path], drafts: Path, solved: Any, progress: Progress
     ) -> Outcome:
-        first, frames = self.first_and_all(inputs["clip"], progress)
-        marks, lost = read_marks(inputs, first.shape), 0
-        options: dict[str, Any] = {"method": self.method, "smoothness": self.smoothness}
-        options["corrections"] = self._corrections(inputs["clip"], marks)
+        network, lost = self._network(), 0
+        if solved is None:
+            mask = self.first_mask(inputs)
+            options = self._options(inputs, mask)
+            options["guide"] = network if self.guide else None
+            if options["at"] or options["corrections"] or self.guide:  # these look back
+                solved = self._finished_session(inputs["clip"], mask, options, progress)
 
         def solve(stream: Iterator[Frame]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             nonlocal lost
-            steps = solved
-            if steps is None:
-                steps = mtlab.iter_tracking(
-                    stream, self._first_mask(inputs, first, marks), **options
-                )
-            for step in steps:
+            for step in mtlab.iter_tracking(stream, mask, **options) if solved is None else solved:
                 rows = [row | {"frame": self.start + step.index} for row in step.rows]
                 table.writerows([cell(row[name]) for name in COLUMNS] for row in rows)
                 lost += any(row["status"] == "lost" for row in rows)
@@ -58,43 +64,92 @@ class TrackJob(Job):
 
         with csv_writer(drafts / "track.csv") as table:
             table.writerow(COLUMNS)
+            frames = self.frames(inputs["clip"], progress)
             result, count = write_sequence(self, frames, solve, drafts)
         losses = f", with an object lost in {lost}" if lost else ""
-        return Outcome(result, f"{count} frames tracked{losses}")
+        weights = {"weights_sha256": network.weights_hash} if network else {}
+        return Outcome(result, f"{count} frames tracked{losses}", weights)
 
     def first_mask(self, inputs: dict[str, Path]) -> np.ndarray:
-        """The labels from which tracking starts."""
-        first = next(self.frames(inputs["clip"]))
-        return self._first_mask(inputs, first, read_marks(inputs, first.shape))
-
-    def _first_mask(
-        self, inputs: dict[str, Path], first: np.ndarray, marks: dict[str, np.ndarray]
-    ) -> np.ndarray:
-        if "mask" in marks:
-            if not marks["mask"].any():
-                raise InputError(f"{inputs['mask']} is an empty mask: it marks no object")
-            return marks["mask"]
-        if "scribbles" in marks:
-            return mtlab.mask_from_scribbles(first, marks["scribbles"])
+        """The labels from which tracking starts, in the frame ``at``."""
+        check_whole(self.start, "start")
+        at = (
+            self.start if self.at is None else self.start + self._offset(self.at, "--at", self.stop)
+        )
+        clip = inputs["clip"]
+        frame = next(self.read(clip, at, at + 1))
+        if file := inputs.get("mask"):
+            mask = check_mask(read_objects(file, at, shape=frame.shape), frame.shape, str(file))
+            if not mask.any():
+                raise InputError(f"{file} is an empty mask: it marks no object")
+            return mask
+        if file := inputs.get("scribbles"):
+            strokes = read_marks({"scribbles": file}, frame.shape, at)["scribbles"]
+            return mtlab.mask_from_scribbles(frame, strokes)
         if self.from_motion is not None:
-            frames = iter_frames(inputs["clip"], self.start, self.stop)
-            return mtlab.mask_from_motion(frames, n_objects=self.from_motion)
-        if not (self.boxes and isinstance(self.boxes, list)):
-            raise InputError("tracking needs a mask, scribbles, a box or a start from motion")
-        labels = np.zeros(first.shape[:2], np.int32)
-        for label, box in enumerate(self.boxes, 1):
-            labels[mtlab.mask_from_box(first, box)] = label
+            return mtlab.mask_from_motion(self.read(clip, at, self.stop), self.from_motion)
+        regions = [mtlab.mask_from_box(frame, box) for box in self.boxes or ()]
+        regions += [
+            mtlab.mask_from_click(frame, xy, guide=self._network()) for xy in self.clicks or ()
+        ]
+        if not regions:
+            raise InputError("tracking needs a mask, scribbles, a box, a click or --from-motion")
+        labels = np.zeros(frame.shape[:2], np.int32)
+        for label, region in enumerate(regions, 1):
+            labels[region] = label
         return labels
 
-    def _corrections(self, clip: Path, marks: dict[str, np.ndarray]) -> dict[int, np.ndarray]:
-        """The corrections by their distance from the start, as the tracker counts frames."""
-        given = {
-            k.removeprefix(CORRECTION): v for k, v in marks.items() if k.startswith(CORRECTION)
-        }
-        last = self.start + self.count(clip) - 1 if given else 0
-        for frame in given:
-            if not (frame.isdecimal() and self.start < int(frame) <= last):
-                raise InputError(
-                    f"a correction needs a frame from {self.start + 1} to {last}, not {frame}"
-                )
-        return {int(frame) - self.start: mask for frame, mask in given.items()}
+    def _options(self, inputs: dict[str, Path], mask: np.ndarray) -> dict[str, Any]:
+        """The tracker's arguments, with frames counted from ``start``."""
+        roles = [role for role in inputs if role.startswith(CORRECTION)]
+        stop = self.start + self.count(inputs["clip"]) if roles or self.absent else self.stop
+        frames = {k: self._offset(k.removeprefix(CORRECTION), "a correction", stop) for k in roles}
+        marks = read_marks(inputs, mask.shape, first=mask) if roles else {}
+        corrections = {frame: marks[role] for role, frame in frames.items()}
+        absent: dict[int, list[int]] = {}
+        for frame, label in self.absent or ():
+            absent.setdefault(self._offset(frame, "--absent", stop), []).append(label)
+        at = 0 if self.at is None else self.at - self.start
+        options = {name: getattr(self, name) for name in ("method", "smoothness", "find_new")}
+        return options | {"at": at, "corrections": corrections, "absent": absent}
+
+    def _offset(self, frame: int | str, name: str, stop: int | None) -> int:
+        if not (str(frame).isdecimal() and self.start <= int(frame) < (stop or np.inf)):
+            end = "on" if stop is None else f"to {stop - 1}"
+            raise InputError(f"{name} needs a frame from {self.start} {end}, not {frame}")
+        return int(frame) - self.start
+
+    def _network(self) -> Any:
+        """SAM 2, if the guide or a click needs it."""
+        if not (self.guide or self.clicks):
+            if self.weights:
+                raise InputError("--weights goes with --guide or --click")
+            return None
+        check_choice(self.guide or "sam2", ["sam2"], "guide")
+        return mtlab.contour.Sam2Guide(*[self.weights] if self.weights else [])
+
+    def _finished_session(
+        self, clip: Path, mask: np.ndarray, options: dict[str, Any], progress: Progress
+    ) -> Iterable[Any]:
+        session = mtlab.contour.TrackingSession(frames := _LazyClip(self, clip), mask, **options)
+        done = set()
+        with progress_bar(None, len(frames), "frame", "tracking") as bar:
+            for step in session.steps():
+                bar.update(progress is None and step.index not in done)
+                done.add(step.index)
+        return session
+
+
+class _LazyClip:
+    """A job's frames as a sequence whose slices are read from the file."""
+
+    def __init__(self, job: Job, clip: Path) -> None:
+        self._job, self._clip = job, clip
+        self._count = sum(1 for _ in job.frames(clip, False))  # a packet is not always a frame
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, part: slice) -> Iterator[Frame]:
+        first, last, _ = part.indices(self._count)
+        return self._job.read(self._clip, self._job.start + first, self._job.start + last)

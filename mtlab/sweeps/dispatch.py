@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
-from mtlab.io.progress import progress_bar
+from mtlab.io.files import progress_bar
 from mtlab.numerics.checks import InputError, check_real, check_whole
 from mtlab.numerics.threads import thread_count
 from mtlab.sweeps.worker import Report, Task, Worker

@@ -110,9 +110,9 @@ def sweep(
     Parameters
     ----------
     target : callable, str or Path
-        A function ``target(clip, **parameters)`` that returns a number or a dict of scores, also
-        as "file.py:name". Or a notebook, by its path or its figure's name, which gets the clip as
-        ``source`` and writes its scores as JSON into ``output_dir``.
+        A function ``target(clip, **parameters)`` that returns a number, a dict of scores or the
+        table of `score`; also as "file.py:name". Or a notebook, by its path or its figure's name,
+        which gets the clip as ``source`` and writes its scores as JSON into ``output_dir``.
     grid : mapping of str to a list of values
         A single value is passed to every run.
     clips : iterable of str or Path, optional

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from mtlab.io.files import PathLike, existing_path, read_json, reading
+from mtlab.measure.scores import COLUMNS as SCORE_COLUMNS
+from mtlab.measure.scores import summarise
 from mtlab.numerics.checks import InputError, check_choice
 from mtlab.runs.figures import FIGURES, figure_notebook
 from mtlab.runs.notebook import NotebookRunner, declared_parameters
@@ -103,7 +105,11 @@ def find_target(target: Callable[..., Any] | PathLike) -> FunctionTarget | Noteb
 
 def _call_function(function: Callable[..., Any], clips: list[str], values: Scores) -> Results:
     scores = function(*clips, **values)
-    if not isinstance(scores, Mapping):
+    if set(SCORE_COLUMNS) <= set(getattr(scores, "columns", ())):  # the table of `mtlab.score`
+        scores = summarise(scores)
+    elif hasattr(scores, "to_dict") and getattr(scores, "ndim", 0) == 1:  # a pandas series
+        scores = scores.to_dict()
+    elif not isinstance(scores, Mapping):
         scores = {} if scores is None else {"score": scores}
     return _columns(scores), {}
 

@@ -7,10 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+from scipy import ndimage
 
 import mtlab
 from mtlab import adjusted_rand_index, iou, read_mask, read_video, write_mask
+from mtlab.contour import Detection
 
 pytestmark = pytest.mark.usefixtures("footage")
 
@@ -73,6 +77,7 @@ def test_segment_counts_classes_and_follows_boundaries(command, textures):
     assert command("segment textures.npy -o out --moving")[0] == 0
     assert sorted(file.name for file in Path("out").iterdir()) == [
         "area.png",
+        "camera.csv",
         "labels",
         "measurements.csv",
         "overlay.mp4",
@@ -121,8 +126,158 @@ def test_a_correction_counts_the_frames_of_the_clip(command, objects):
     assert (
         command("track objects.mkv --mask first.png --start 1 --correct 5 blue.png -o out")[0] == 0
     )
-    assert iou(read_mask("out/masks/00004.png"), labels[4] == 1) > 0.9
+    assert iou(read_mask("out/masks/00002.png"), labels[2] == 1) > 0.9
     assert_array_equal(read_mask("out/masks/00005.png"), labels[5] == 2)
+
+
+def test_track_goes_both_ways_and_drops_an_absent_object(command, objects):
+    frames, labels = objects
+    write_mask("middle.png", labels[4])
+    assert (
+        command("track objects.mkv --mask middle.png --start 1 --at 4 --absent 6 2 -o out")[0] == 0
+    )
+    masks = masks_in("out/masks")
+    assert_array_equal(
+        masks, mtlab.track_object(frames[1:], labels[4], at=3, absent={5: [2]}).masks
+    )
+    assert iou(masks[0] == 2, labels[1] == 2) > 0.9
+    assert not (masks[5:] == 2).any()
+    assert command("repeat out")[0] == 0
+
+
+def test_a_new_label_in_a_correction_is_a_new_object(command, objects):
+    labels = objects[1]
+    write_mask("new.png", 2 * (labels[4] == 2))
+    assert command("track objects.mkv --mask red.png --correct 4 new.png -o out")[0] == 0
+    assert min(iou(read_mask("out/masks/00007.png") == k, labels[7] == k) for k in (1, 2)) > 0.9
+
+
+def test_a_click_and_a_guide_record_the_weights(command, objects, monkeypatch):
+    class Network:
+        every = 3
+
+        def __init__(self, weights):
+            self.weights_hash = f"hash of {weights}"
+
+        def outline(self, image, point):
+            return objects[1][0] == objects[1][0][int(point[1]), int(point[0])]
+
+        def watch(self, frame, labels):
+            return lambda frame: looks.append(frame) or {1: Detection(frame[..., 2] > 150, 0.9)}
+
+    looks = []
+    monkeypatch.setattr(mtlab.contour, "Sam2Guide", Network)
+    assert command("track objects.mkv --click 75 46 --guide sam2 --weights w -o out")[0] == 0
+    assert iou(read_mask("out/masks/00007.png"), objects[1][7] == 2) > 0.9
+    assert json.loads(Path("out/run.json").read_text())["weights_sha256"] == "hash of w"
+    assert looks
+
+
+def test_measurements_are_those_of_the_function_in_the_units_given(command, objects):
+    frames, labels = objects
+    write_mask("five.png", 5 * (labels[0] == 1))
+    assert command("track objects.mkv --mask five.png --pixel-size 0.5 --unit mm -o out")[0] == 0
+    table = pd.read_csv("out/measurements.csv")
+    assert table[["object", "length_unit", "time_unit"]].drop_duplicates().to_numpy().tolist() == [
+        [5, "mm", "s"]
+    ]
+    assert_allclose(table["speed"][1:], 4 * 0.5 * 10, rtol=0.05)
+    track = mtlab.track_object(frames, 5 * (labels[0] == 1))
+    expected = mtlab.measure(track, read_video("objects.mkv"), 0.5)
+    assert_allclose(table[list(expected)], expected, atol=1e-6)
+    for name in ("area", "paths"):  # both show a line in the colour of object 5
+        pixels = mtlab.read_image(f"out/{name}.png")
+        assert (pixels == mtlab.plot.LABEL_COLOURS[4]).all(axis=2).sum() > 200
+
+
+@pytest.mark.parametrize("option", ["", "--moving"])
+def test_segment_writes_the_cameras_path_unless_told_not_to_steady(command, option):
+    picture = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(90, 150)), 2)
+    np.save("pan.npy", np.stack([picture[:, 2 * t : 2 * t + 120] for t in range(9)]))
+    for flag, step in (("", 2), ("--no-steady", 0)):
+        assert command(f"segment pan.npy -o out --start 1 {option} {flag}")[0] == 0
+        camera = pd.read_csv("out/camera.csv")
+        assert camera["frame"].tolist() == list(range(1, 9))
+        assert_allclose(camera["x"].abs(), step * np.arange(8), atol=0.3)
+
+
+def test_segment_passes_on_the_features_of_its_frames(command, textures):
+    frames = textures[0]
+    features = np.random.default_rng(0).normal(np.arange(96) > 60, 0.3, frames.shape)
+    np.save("depth.npy", features)
+    assert command("segment textures.npy --features depth.npy --start 2 -o out")[0] == 0
+    found = mtlab.segment_textures(frames[2:], features=features[2:])
+    assert_array_equal(read_mask("out/labels.png"), found.labels)
+    assert command("repeat out")[0] == 0
+
+
+def test_a_hyperstack_is_tracked_in_its_own_units_and_exported(command, objects):
+    roifile = pytest.importorskip("roifile")
+    frames, labels = objects
+    stack = np.moveaxis(frames[..., ::2], 3, 1) * np.uint16(200)
+    scale = {"axes": "TCYX", "unit": "um", "finterval": 2.0}
+    tifffile.imwrite("cells.tif", stack, imagej=True, resolution=(4, 4), metadata=scale)
+    mtlab.write_masks("truth.tif", labels)
+    line = "track cells.tif --mask truth.tif --start 2 -o out --export tif rois mot"
+    assert "--channel" in command(line)[2][0]
+    assert command(f"{line} --channel 0,1")[0] == 0
+    table = pd.read_csv("out/measurements.csv").query("object == 2")
+    assert_allclose(table["speed"][1:], 4 * 0.25 / 2, rtol=0.05)
+    assert_allclose(table["mean_intensity_1"], 220 * 200, rtol=0.05)
+    with tifffile.TiffFile("out/labels.tif") as tiff:
+        assert_array_equal(tiff.asarray(), masks_in("out/masks"))
+        assert (tiff.imagej_metadata["finterval"], tiff.pages[0].resolution) == (2, (4, 4))
+    assert (
+        len(roifile.roiread("out/rois.zip")) == len(np.loadtxt("out/mot.txt", delimiter=",")) == 12
+    )
+    assert command("track cells.tif --channel 0,1 --mask red.png -o out")[0] == 0
+    assert not Path("out/labels.tif").exists()
+
+
+def test_every_texture_class_is_exported(command):
+    pytest.importorskip("pycocotools")
+    command("segment textures.npy -o out --export coco tif --pixel-size 2 --unit mm")
+    labels = read_mask("out/labels.png")
+    annotations = json.loads(Path("out/coco.json").read_text())["annotations"]
+    assert [each["area"] for each in annotations] == np.bincount(labels.ravel()).tolist()
+    assert_array_equal(tifffile.imread("out/labels.tif"), labels)
+    assert read_video("out/labels.tif").calibration[:2] == (2, "mm")
+
+
+def test_painted_masks_mean_the_objects_and_keep_their_numbers(command, objects):
+    labels = objects[1]
+
+    def paint(name, frame, *colours):
+        Image.fromarray(np.uint8([(255, 255, 255), *colours])[labels[frame]]).save(name)
+
+    paint("black.png", 0, (0, 0, 0), (255, 255, 255))
+    assert command("track objects.mkv --mask black.png -o out")[0] == 0
+    assert iou(read_mask("out/masks/00007.png"), labels[7] == 1) > 0.9
+    paint("first.png", 0, (220, 40, 40), (30, 200, 60))
+    paint("green.png", 4, (255, 255, 255), (30, 200, 60))
+    paint("others.png", 4, (40, 60, 230), (240, 220, 30))
+    assert command("track objects.mkv --mask first.png --correct 4 green.png -o out")[0] == 0
+    assert min(iou(read_mask("out/masks/00007.png") == k, labels[7] == k) for k in (1, 2)) > 0.9
+    assert (
+        "colour"
+        in command("track objects.mkv --mask first.png --correct 4 others.png -o out")[2][0]
+    )
+
+
+def test_segment_measures_each_class(command):
+    command("segment textures.npy -o out")
+    areas = np.bincount(read_mask("out/labels.png").ravel())
+    assert pd.read_csv("out/measurements.csv")["area"].tolist() == areas.tolist()
+
+
+def test_the_commands_import_no_library_for_tables_or_plots():
+    line = "-X importtime -m mtlab track objects.mkv --mask red.png -o out"
+    done = subprocess.run(
+        [sys.executable, *line.split()], capture_output=True, text=True, check=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "numpy" in imported
+    assert not imported & {"pandas", "matplotlib", "skimage", "pebble"}
 
 
 @pytest.mark.parametrize(
@@ -141,8 +296,15 @@ def test_a_correction_counts_the_frames_of_the_clip(command, objects):
         ("segment textures.npy --library red.png", "red.png cannot be read as JSON"),
         ("track objects.mkv", "--mask"),
         ("track objects.mkv --mask blank.png", "blank.png is an empty mask"),
-        ("track objects.mkv --mask objects.mkv", "objects.mkv is not a picture"),
-        ("track objects.mkv --mask red.png --correct 8 red.png", "from 1 to 7, not 8"),
+        ("track textures.npy --mask textures.npy", "textures.npy has no areas of one colour"),
+        ("track objects.mkv --mask red.png --correct 8 red.png", "from 0 to 7, not 8"),
+        ("track objects.mkv --mask red.png --at 8", "has 8 frames"),
+        ("track objects.mkv --mask red.png --at 1 --start 2", "--at needs a frame from 2 on"),
+        ("track objects.mkv --mask red.png --weights w", "--guide"),
+        ("track objects.mkv --box 50 30 71 51", "box"),
+        ("track objects.mkv --mask red.png --pixel-size 0", "above 0"),
+        ("segment textures.npy --unit mm", "pixel size"),
+        ("segment textures.npy --threads 0", "threads"),
         ("track objects.mkv --box 500 500 10 10", "box"),
     ],
 )

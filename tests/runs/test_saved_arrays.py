@@ -3,11 +3,13 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
 import mtlab
 from mtlab import InputError, read_mask
+from mtlab.numerics.clip import Calibration
 from mtlab.runs.job import CORRECTION
 from mtlab.runs.repeat import open_run
 from mtlab.runs.segment import SegmentJob
@@ -32,6 +34,14 @@ def test_arrays_are_kept_with_the_run_and_its_command_gives_the_same_files(comma
     assert_array_equal(read_mask(paths[f"{CORRECTION}5"]), labels[5])
     assert command("", *job.command_line(paths, "-other")[1:])[0] == 0
     assert contents("-other") == contents("-moved")
+
+
+def test_a_clip_in_memory_keeps_its_times_and_scale(objects):
+    clip = mtlab.Clip(objects[0], np.arange(8) / 4, Calibration(0.5, "µm"))
+    TrackJob().run({"clip": clip, "mask": objects[1][0] == 1}, "out")
+    last = pd.read_csv("out/measurements.csv").iloc[-1]
+    assert (last["time"], last["length_unit"]) == (1.75, "µm")
+    assert last["speed"] == pytest.approx(4 * 0.5 * 4, rel=0.05)
 
 
 def test_saving_again_keeps_the_inputs_that_are_still_used(command, objects):

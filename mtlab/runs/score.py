@@ -1,0 +1,109 @@
+"""Scoring a result, in memory or in files, against the user's own truth."""
+
+import csv
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PIL import Image
+
+from mtlab.io import iter_masks
+from mtlab.io.exchange import LEFT_OUT
+from mtlab.io.files import existing_path
+from mtlab.measure.labels import LabelStream
+from mtlab.measure.scores import score_labels
+from mtlab.numerics.checks import check_choice
+from mtlab.runs.inputs import is_path
+from mtlab.runs.record import NAME, read_record
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def score(
+    found: Any, truth: Any, *, textures: bool | None = None, match: bool = False, ignore: Any = None
+) -> "pd.DataFrame":
+    """Compare a result with the truth, one frame at a time.
+
+    Parameters
+    ----------
+    found, truth : array_like, (H, W) or (T, H, W), a result, a stream, a dict or a path
+        Labels. Truth for only some frames is a dict by frame number, or a list with None for the
+        rest. A path is a run's folder, or anything that `mtlab.io.iter_masks` reads. Pixels with a
+        negative label, or with 255 in a palette file, are not scored.
+    textures : bool, optional
+        Whether the labels are classes: 0 is one of them, they are matched, and one map serves for
+        all frames. By default true for a result of texture segmentation.
+    match : bool
+        Pair the labels anew in each frame, for the greatest total IoU. By default a true object
+        keeps the found label of its own number or, if there is none, the first that covers it.
+    ignore : int or array_like, (H, W), optional
+        A label of the truth, or a mask, for further pixels that are not scored.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each scored frame and object: ``frame``, ``object``, ``iou`` and ``boundary_f``
+        (J and F of DAVIS), ``match`` (the found label that lies on the object) and ``switch``
+        (whether that is another than before). For textures also the frame's ``ari``. A function
+        in a sweep may return this table as it is.
+
+    Examples
+    --------
+    >>> truth = np.zeros((2, 20, 30), int)
+    >>> truth[:, 5:15, 5:15] = 1
+    >>> score(np.roll(truth, 2, axis=2), {1: truth[1]})[["frame", "iou"]].round(3)
+       frame    iou
+    0      1  0.667
+    """
+    if is_path(found):
+        found, textures = _read(existing_path(found), None, textures)
+    results = LabelStream(found, "the result")
+    textures = results.textures if textures is None else textures
+    if is_path(truth):
+        truth, _ = _read(existing_path(truth), results.shape, textures)
+    return score_labels(results, LabelStream(truth, "the truth"), textures, match, ignore)
+
+
+def _read(path: Path, shape: tuple[int, ...] | None, textures: bool | None) -> tuple[Any, Any]:
+    """The labels in a file, folder or run, and whether they are textures."""
+    lone_label, is_track = 1, False
+    if (path / NAME).is_file():
+        command = check_choice(read_record(path)["command"], ("segment", "track"), "kind of run")
+        is_track = command == "track"
+        textures = not is_track if textures is None else textures
+        if is_track:
+            lone_label = _lone_label(path / "track.csv")
+        places = ("masks",) if is_track else ("labels.png", "labels")
+        path = next((path / name for name in places if (path / name).exists()), path / places[0])
+    has_void = not is_track and _has_palette(path)
+
+    def frames() -> Iterator[tuple[int, np.ndarray]]:
+        for number, labels in iter_masks(path, shape=shape, objects=not textures):
+            if has_void and (void := labels == LEFT_OUT).any() and LEFT_OUT - 1 not in labels:
+                yield number, np.where(void, np.int16(-1), labels)
+            else:
+                yield number, labels if lone_label == 1 else (labels > 0) * np.int32(lone_label)
+
+    first = list(islice(stream := frames(), 2))
+    is_picture = path.is_file() and [number for number, _ in first] == [0]
+    return first[0][1] if is_picture else chain(first, stream), textures
+
+
+def _lone_label(table: Path) -> int:
+    """A lone object's masks are black and white, and only the table has its number."""
+    with existing_path(table).open(newline="", encoding="utf-8-sig") as file:
+        labels = {row.get("object") or "" for row in csv.DictReader(file)}
+    return int(*labels) if len(labels) == 1 and min(labels).isdecimal() else 1
+
+
+def _has_palette(path: Path) -> bool:
+    """In palette files, mtlab's and those of DAVIS, 255 marks pixels without a label."""
+    file = min(path.glob("[!.]*.png"), default=path) if path.is_dir() else path
+    try:
+        with Image.open(file, formats=["PNG"]) as picture:
+            return picture.mode == "P"
+    except OSError:
+        return False
