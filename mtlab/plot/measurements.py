@@ -49,7 +49,7 @@ def path_chart(
     chart = Chart(
         x_range, y_range, f"x ({unit})", f"y ({unit})", size=_SIZE, text=_TEXT, y_down=True
     )
-    chart.picture(as_rgb(frame) // 2 + 127)
+    chart.picture(as_rgb(frame) // 3 + 165)
     for label, history in sorted(histories.items()):
         _draw(chart, history, (3, 4), _colour(label))
         x, y = history[0, 3:]

@@ -138,10 +138,11 @@ def test_bad_input_names_its_cause(arguments, cause):
 def test_measure_is_a_function_and_a_package_in_any_order(first):
     code = f"""import mtlab
 {first}
-import inspect, pickle, mtlab.measure.shape as shape
+import cloudpickle, inspect, pickle, mtlab.measure.shape as shape
 from mtlab import measure
 assert len(measure([[0, 1]])) == len(mtlab.measure([[0, 1]])) == 1
 assert mtlab.measure.shape is shape and pickle.loads(pickle.dumps(measure)) is measure
+assert pickle.loads(cloudpickle.dumps(mtlab)) is mtlab
 assert list(inspect.signature(measure).parameters)[0] == "labels"
 """
     subprocess.run([sys.executable, "-c", code], check=True)
