@@ -140,8 +140,8 @@ def test_chromium_draws_bold_and_script_letters_unlike_plain_ones(browse, styled
     assert ord(first.text_content()) > 0x2100
 
 
-def test_chromium_spaces_functions_and_stretches_brackets(browse):
-    page = browse(r"$12 \log p$", r"$\log(p)$", r"$$\left[ \frac{a}{b} \right]$$")
+def test_chromium_spaces_functions_and_signs_and_stretches_brackets(browse):
+    page = browse(r"$12 \log p$", r"$\log(p)$", r"$$\left[ \frac{a}{b} \right]$$", "$a - b = -c$")
 
     def boxes(formula):
         return [
@@ -156,6 +156,8 @@ def test_chromium_spaces_functions_and_stretches_brackets(browse):
     assert gap(*boxes(1)[:2]) < 1
     bracket, fraction = boxes(2)[1:3]
     assert bracket["height"] > 0.85 * fraction["height"]
+    _, minus, b, _, sign, c = boxes(3)
+    assert c["x"] - sign["x"] < b["x"] - minus["x"] - 2
 
 
 def test_chromium_draws_every_formula_of_the_bundled_notebooks(browse):

@@ -1,5 +1,7 @@
 """What each lesson says holds: in its text, at its explorer and in its answers."""
 
+import re
+
 import nbformat
 import pytest
 
@@ -61,7 +63,7 @@ CLAIMS = {
     "lesson-5-level-sets": [
         "shown = [mtlab.iou(found.history[n], scene.mask) for n in rounds]\n"
         "np.diff(shown).min() > 0.05 and shown[-1] > 0.9",
-        "masks['similarity'].sum() < 0.85 * masks['dissimilarity'].sum()",
+        "ious['similarity'] + 0.05 < min(ious['dissimilarity'], ious['combined'])",
         "missed.stopped == 'vanished' and ratio[42, 288] > 0 and not found.mask[42, 288]",
         "twin = mtlab.explore.contour('object', start=[260, 35, 25, 15]).result.mask\n"
         "twin[42, 288] and not twin[scene.mask].any()",
@@ -73,11 +75,46 @@ CLAIMS = {
         "np.mean(image[rival][:, 2] > 180) > 0.8 and rival.sum() > start.sum()",
     ],
     "lesson-6-tracking": [
-        "mtlab.iou(masks[-1], paper[0][-1]) > 0.95",
-        "ious['paper'][1] > 0.9 and ious['paper'][-1] < 0.8",
-        "ious['default'][-1] > ious['paper'][-1] + 0.1",
-        "explorer.result.masks[-1].any()",
-        "min(jumps[6], jumps[12], jumps[18]) > 0.9",
+        "mtlab.iou(masks[-1], scene.truth[-1]) > 0.95",
+        "min(ious['paper'][:2]) > 0.9 and ious['paper'][-1] < 0.85",
+        "ious['default'][-1] > ious['paper'][-1] + 0.05",
+        "def tracked(smoothness):\n"
+        "    explorer.set(noise=120, smoothness=smoothness)\n"
+        "    return explorer.result.masks\n"
+        "scene.score(tracked(1))['iou'] > 0.9 and scene.score(tracked(0))['iou'] < 0.8",
+        "tracked(10)[-1].sum() < 0.8 * scene.truth[-1].sum()",
+        "min(jumps[6], jumps[12], jumps[18]) > 0.9 and jumps[24] < 0.05",
+    ],
+    "lesson-7-moving-camera": [
+        "park = {n: mtlab.motion_maps(clips[n], steady=False)[0][~scene.truth] for n in clips}\n"
+        "[np.mean(values != 0) > 0.25 for values in park.values()] == [False, True, True, True]",
+        "np.mean(park['flicker'] < 0) > 10 * np.mean(park['flicker'] > 0)",
+        "0.4 < np.hypot(*path[1]) < 0.6",
+        "fit = np.linalg.lstsq(equations[~scene.truth], change[~scene.truth])[0]\n"
+        "np.allclose(fit, [*path[1], gain[1] - 1], rtol=0.2)",
+        "np.linalg.lstsq(equations.reshape(-1, 3), change.ravel())[0][1] < 0 < path[1, 1]",
+        "ious['as filmed'] < 0.7 and ious['steadied'] > 0.85",
+        "np.abs(found - path).max() < 0.1 and np.abs(steadied.camera.gain - gain).max() < 0.015",
+        "grass = ~scene.truth[200:]\n"
+        "np.mean(travelling[200:][grass] != 0) > 0.3 > 0.15 > np.mean(turning[200:][grass] != 0)",
+        "np.mean(travelling[:200][~scene.truth[:200]] != 0) < 0.15",
+        "scene.score(explorer.result.labels)['iou'] > 0.85",
+        "untouched",
+        "speed[True] < 0.05 and speed[False] > 0.3",
+    ],
+    "lesson-8-testing-a-claim": [
+        "max(once) > 0.9 and min(once) < 0.8",
+        "len(runs.table) == 72 and len(runs.failures) == 0",
+        "gains['similarity'][60].mean() - reach(gains['similarity'][60]) > 0.05",
+        "(gains['similarity'].mean() > 0.05).all()",
+        "(gains['dissimilarity'].mean() + reach(gains['dissimilarity']) < 0.05).all()",
+        "mtlab.read_image('results/forces.png').size",
+        "explorer.result.mask.sum() < 0.5 * balloon.sum()",
+        "explorer.set(terms='dissimilarity')\nmtlab.iou(explorer.result.mask, balloon) > 0.9",
+        "explorer.set(terms='combined')\nmtlab.iou(explorer.result.mask, balloon) > 0.9",
+        "abs(stats.t.ppf(0.975, 24) / 25**0.5 / (stats.t.ppf(0.975, 7) / 8**0.5) - 0.5) < 0.01",
+        "scores.max() > max(0.9, scores.mean() + 0.05)",
+        "abs(reach(repeated) / reach(scores) - 0.25) < 0.02",
     ],
 }
 
@@ -95,5 +132,5 @@ def test_the_lesson_keeps_its_answers_apart_and_links_to_its_neighbours(number):
     for neighbour in LESSONS[max(number - 1, 0) : number + 2]:
         assert neighbour == LESSONS[number] or f"({neighbour}.ipynb)" in cells[-1].source
     for cell in cells:
-        if cell.cell_type == "code" and ("plot." in cell.source or "explore." in cell.source):
+        if cell.cell_type == "code" and re.search(r"plot\.(?!save)|explore\.", cell.source):
             assert cell.metadata.alt

@@ -11,8 +11,8 @@ from mtlab.runs.figures import FIGURES
 
 FOLDER = scenes.bundled_folder("notebooks")
 NAMES = sorted(path.stem for path in FOLDER.glob("*.ipynb"))
-# The lessons and the figures are run by tests of their own.
-OTHERS = [name for name in NAMES if not name.startswith("lesson") and name not in FIGURES]
+TESTED_APART = ("lesson-", "from-clip-to-numbers", *FIGURES)
+OTHERS = [name for name in NAMES if not name.startswith(TESTED_APART)]
 
 CLAIMS = {
     "start": ["fountain.score(labels)['iou'] > 0.8", "0.7 < masks[-1].sum() / masks[0].sum() < 2"],

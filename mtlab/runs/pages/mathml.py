@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, fromstring, tostring
 from latex2mathml.converter import convert
 
 _THIN_SPACE = "0.167em"
-_OPENING = ("(", "[", "{")
+_OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}", "|", "‖", "⟩")
 _UNSPACED = ("/", "|", "‖", "∇", "∂")  # ordinary symbols in TeX, but operators in MathML
 
 
@@ -29,7 +29,7 @@ def mathml(latex: str, display: str = "inline") -> str:
         elif element.tag == "mo" and element.text in _UNSPACED:
             element.attrib |= {"lspace": "0", "rspace": "0"}
         elif element.tag == "mrow":
-            _space_functions(element)
+            _space_like_tex(element)
     formula.set("alttext", latex)
     return tostring(formula, encoding="unicode")
 
@@ -44,12 +44,15 @@ def _styled(letter: str, variant: str) -> str:
     return letter
 
 
-def _space_functions(row: Element) -> None:
-    """Part names such as "log" from their neighbours by a thin space, as TeX does."""
+def _space_like_tex(row: Element) -> None:
+    """Part names such as "log" from their neighbours, and join a sign to its number."""
     parts = list(row)
     for index in reversed(range(1, len(parts))):
         left, right = parts[index - 1], parts[index]
-        before = _is_function(right) and (left.tag != "mo" or left.text == ")")
+        follows_value = left.tag != "mo" or left.text in _CLOSING
+        if right.text == "−" and not follows_value:
+            right.set("form", "prefix")
+        before = _is_function(right) and follows_value
         after = _is_function(left) and not "".join(right.itertext()).startswith(_OPENING)
         if before or after:
             row.insert(index, Element("mspace", width=_THIN_SPACE))
