@@ -38,8 +38,9 @@ def outline_roi(mask: np.ndarray, left: int, top: int, frame: int, label: int) -
         roi.multi_coordinates = np.concatenate(steps).astype(np.float32)
         roi.shape_roi_size = len(roi.multi_coordinates)
     roi.left, roi.top, roi.right, roi.bottom = left, top, left + mask.shape[1], top + len(mask)
-    roi.name, roi.position = f"{frame + 1:05d}-object-{label}", frame + 1
-    roi.t_position = frame + 1
+    # ImageJ finds the frame by its position in a hyperstack, and by this form of name in a stack.
+    roi.name = f"{frame + 1:05d}-{label:05d}-object"
+    roi.position = roi.t_position = frame + 1
     return roi
 
 
@@ -62,7 +63,8 @@ def read_rois(
     by_frame: dict[int, list[ImagejRoi]] = defaultdict(list)
     everywhere: list[ImagejRoi] = []
     for roi in rois:
-        position = roi.t_position or roi.position or roi.z_position
+        named = re.fullmatch(r"(\d{4,6})-\d{4,6}-\d{4,6}(-\d+)?", roi.name)  # slice, y and x
+        position = roi.t_position or roi.position or roi.z_position or (named and int(named[1]))
         (by_frame[position - 1] if position else everywhere).append(roi)
     frames = sorted(by_frame) or [only or 0]
     for frame in frames if only is None else [only] * bool(only in frames or everywhere):
@@ -71,8 +73,8 @@ def read_rois(
 
 
 def _labels(rois: list[ImagejRoi], shape: tuple[int, int], path: Path) -> np.ndarray:
-    """ROIs named "object-N" get that label, and the others the free labels in their order."""
-    named = [re.search(r"object-([1-9]\d{0,4})$", roi.name) for roi in rois]
+    """ROIs that mtlab named keep their labels, and the others get the free ones in their order."""
+    named = [re.fullmatch(r"\d+-(\d{5})-object", roi.name) for roi in rois]
     taken = {int(match[1]) for match in named if match}
     free = (label for label in range(1, len(rois) + 1) if label not in taken)
     labels = np.zeros(shape, np.int32)
@@ -95,10 +97,13 @@ def _labels(rois: list[ImagejRoi], shape: tuple[int, int], path: Path) -> np.nda
 
 
 def _rings(roi: ImagejRoi) -> list[np.ndarray]:
-    if roi.roitype == ROI_TYPE.OVAL and not roi.composite:  # roifile's has too few corners
-        angles = np.linspace(0, 2 * np.pi, 720)[:, None]
-        circle = (1 + np.hstack([np.cos(angles), np.sin(angles)])) / 2
-        return [(roi.left, roi.top) + circle * (roi.right - roi.left, roi.bottom - roi.top)]
+    is_oval = roi.roitype == ROI_TYPE.OVAL
+    if is_oval or roi.rounded_rect_arc_size:  # roifile draws these only roughly
+        size = np.array([roi.right - roi.left, roi.bottom - roi.top])
+        arcs = size if is_oval else np.minimum(size, roi.rounded_rect_arc_size)
+        angles = (np.arange(720)[:, None] + 0.5) * np.pi / 360
+        circle = np.hstack([np.cos(angles), np.sin(angles)])
+        return [(roi.left, roi.top) + (size + circle * arcs + np.sign(circle) * (size - arcs)) / 2]
     return [np.asarray(ring, float) for ring in roi.coordinates(multi=True)]
 
 

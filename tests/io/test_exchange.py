@@ -45,7 +45,7 @@ def test_a_label_stack_takes_the_scale_of_its_clip():
 def test_rois():
     write_masks("m.zip", LABELS, start=10)
     rois = roifile.roiread("m.zip")
-    assert [roi.name for roi in rois] == [f"{11 + t:05}-object-{label}" for t, label in OBJECTS]
+    assert [roi.name for roi in rois] == [f"{11 + t:05}-{label:05}-object" for t, label in OBJECTS]
     assert [roi.position for roi in rois] == [11, 12, 12, 14]
     assert sorted(rois[0].coordinates().tolist()) == [[3, 2], [3, 6], [11, 2], [11, 6]]
     boxes = [[*ring.min(0), *ring.max(0)] for ring in rois[2].coordinates(multi=True)]
