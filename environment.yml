@@ -1,4 +1,5 @@
-# conda env create -f environment.yml && conda activate mtlab
+# conda env create -f environment.yml
+# conda activate mtlab
 name: mtlab
 channels:
   - conda-forge
@@ -8,4 +9,5 @@ dependencies:
   - pip
   # pyproject.toml lists the libraries. PyMaxflow is not on conda-forge, so pip installs them all.
   - pip:
+      - --prefer-binary  # an older wheel, rather than a build from source
       - -e .[cluster,test]

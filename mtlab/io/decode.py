@@ -96,16 +96,17 @@ class VideoFile:
                 stream: Any = container.streams.best("video")
                 if stream is None or stream.codec_context is None:
                     raise InputError(f"{self.path} holds no video that FFmpeg can decode")
-                if stream.codec_context.name in _TEXT_CODECS:
+                decoder = stream.codec_context
+                if decoder.name in _TEXT_CODECS:
                     raise InputError(f"{self.path} is text, not a video")
-                if not stream.width and not self._cut_short:  # the decoder would not say
+                if not decoder.width and not self._cut_short:  # the decoder would not say
                     limit = f"the limit of {MAX_FRAME_PIXELS:,} pixels a frame"
                     raise InputError(f"{self.path} is damaged, or above {limit}")
-                check_frame_size(stream.height, stream.width, str(self.path))
-                stream.codec_context.options = dict(_DECODER_LIMIT)
+                check_frame_size(decoder.height, decoder.width, str(self.path))
+                decoder.options = dict(_DECODER_LIMIT)
                 # As FFmpeg would choose: one more than the cores keeps them all busy.
-                stream.thread_type = "AUTO"
-                stream.thread_count = 1 if thread_count() == 1 else min(thread_count() + 1, 16)
+                decoder.thread_type = "AUTO"
+                decoder.thread_count = 1 if thread_count() == 1 else min(thread_count() + 1, 16)
                 yield stream
 
 

@@ -119,15 +119,16 @@ class VideoWriter(ExitStack):
         stream: Any = self._container.add_stream(
             "ffv1" if self._lossless else "libx264", self._rate
         )
-        stream.height, stream.width = shape[:2]
-        stream.time_base = stream.codec_context.time_base = _TICK
+        encoder = stream.codec_context
+        encoder.height, encoder.width = shape[:2]
+        stream.time_base = encoder.time_base = _TICK
         if aspect != 1:
-            stream.codec_context.sample_aspect_ratio = Fraction(aspect).limit_denominator(1000)
-        stream.pix_fmt = lossless_layout if self._lossless else "yuv420p"
+            encoder.sample_aspect_ratio = Fraction(aspect).limit_denominator(1000)
+        encoder.pix_fmt = lossless_layout if self._lossless else "yuv420p"
         if not self._lossless:
             # Each thread holds frames, so more than two would cost memory on a large machine.
-            stream.thread_type = "FRAME"
-            stream.options = {
+            encoder.thread_type = "FRAME"
+            encoder.options = {
                 "preset": "ultrafast",
                 "crf": "21",
                 "threads": str(min(thread_count(), 2)),

@@ -35,7 +35,8 @@ def decoded_frames(open_stream: Callable[[], Any], start: int) -> tuple[Any, Ite
     tags = {key.lower(): value for key, value in stream.metadata.items()}
     if tags.get("alpha_mode") == "1" and stream.codec_context.name in _ALPHA_DECODERS:
         decoder: Any = av.CodecContext.create(_ALPHA_DECODERS[stream.codec_context.name], "r")
-        decoder.options, decoder.thread_count = stream.codec_context.options, stream.thread_count
+        decoder.options = stream.codec_context.options
+        decoder.thread_count = stream.codec_context.thread_count
         return stream, chain.from_iterable(map(decoder.decode, stream.container.demux(stream)))
     if start > _SHORTEST_SKIP:
         is_key = _key_frames(stream, start)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import tifffile
 from PIL import Image
@@ -18,7 +19,7 @@ from mtlab.io.tiff_metadata import Metadata, read_metadata
 from mtlab.numerics.checks import InputError, check_frame_size
 
 _GREY = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK)
-_OTHER_COLOUR_SPACES = (PHOTOMETRIC.SEPARATED, PHOTOMETRIC.YCBCR, PHOTOMETRIC.CIELAB)
+_CONVERTED_BY_PILLOW = (PHOTOMETRIC.SEPARATED, PHOTOMETRIC.CIELAB)
 _ALPHA = (tifffile.EXTRASAMPLE.ASSOCALPHA, tifffile.EXTRASAMPLE.UNASSALPHA)
 _PLAIN = ("generic", "uniform")  # tifffile's kinds of series for files that name no axes
 _AXES = {"C": "channel", "E": "channel", "S": "channel", "Z": "plane"}
@@ -167,9 +168,8 @@ def _picture(tiff: Any, number: int | None, index: int, sample: int, path: Path)
     if key.axes not in ("YX", "YXS", "SYX") or not (key.nbytes and page.dataoffsets):
         raise InputError(f"{path} is damaged: a page holds no flat picture")
     lossy = key.compression == COMPRESSION.JPEG
-    if key.photometric in _OTHER_COLOUR_SPACES and not (
-        lossy and key.photometric == PHOTOMETRIC.YCBCR  # the JPEG decoder converts these
-    ):
+    is_ycbcr = key.photometric == PHOTOMETRIC.YCBCR and not lossy  # JPEG's decoder gives RGB
+    if key.photometric in _CONVERTED_BY_PILLOW or (is_ycbcr and key.is_subsampled):
         with Image.open(path, formats=["TIFF"]) as image:
             image.seek(page.index)
             return Picture(np.asarray(image.convert("RGB")), lossy=lossy)
@@ -183,7 +183,9 @@ def _picture(tiff: Any, number: int | None, index: int, sample: int, path: Path)
         pixels = np.moveaxis(pixels, 0, -1)
     if sample >= 0:
         pixels = pixels[..., sample]
-    if key.photometric == PHOTOMETRIC.PALETTE:
+    if is_ycbcr:
+        pixels = cv2.cvtColor(pixels[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB)
+    elif key.photometric == PHOTOMETRIC.PALETTE:
         colours = key.colormap.T >> (8 if key.colormap.max() > 255 else 0)
         palette = np.pad(colours, ((0, 0), (0, 1)), constant_values=255).astype(np.uint8)
     elif key.photometric == PHOTOMETRIC.MINISWHITE and pixels.dtype.kind == "u":

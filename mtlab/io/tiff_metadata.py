@@ -57,7 +57,7 @@ def _from_imagej(tiff: Any) -> Metadata:
     width, height = (pixels and length / pixels for pixels, length in resolutions)
     count, labels = given.get("channels", 1), given.get("Labels", [])
     names = [label.partition("\n")[0] for label in labels[:count]] if count > 1 else []
-    if given.get("mode") in ("composite", "color") and not names:
+    if count > 1 and "LUTs" in given and not names:  # a colour each shows that they are channels
         names = [f"C{k + 1}" for k in range(count)]
     return Metadata(
         _calibration(width, given.get("unit"), height, given.get("yunit", given.get("unit"))),

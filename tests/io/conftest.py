@@ -43,10 +43,11 @@ def encode():
     ):
         with av.open(str(path), "w", container_options=muxer_options) as container:
             stream = container.add_stream(codec, rate, options=options)
-            stream.height, stream.width = frames[0].shape[:2]
-            stream.pix_fmt = layout
+            encoder = stream.codec_context
+            encoder.height, encoder.width = frames[0].shape[:2]
+            encoder.pix_fmt = layout
             tick = Fraction(1, 1000) if milliseconds else 1 / Fraction(rate)
-            stream.codec_context.time_base = tick
+            encoder.time_base = tick
             if prepare:
                 prepare(stream)
             for index, pixels in enumerate(frames):
