@@ -17,7 +17,7 @@ from mtlab.texture.field.model import MixedStateModel
 from mtlab.texture.field.motion import CALIBRATION_PAIRS, MotionSettings, Pair
 from mtlab.texture.frames.camera import warped
 from mtlab.texture.frames.reader import Burst, FrameReader
-from mtlab.texture.frames.steadying import relit, seen_from
+from mtlab.texture.frames.steadying import seen_from
 
 Result = TypeVar("Result")
 
@@ -86,11 +86,12 @@ class MotionData:
         view, gain = bursts[centre][1].pose if middle else np.eye(3), bursts[centre][1].gain
         frames = {id(frame): frame for burst in bursts for frame in burst}
         seen = dict(zip(frames, in_threads(partial(seen_from, view), frames.values()), strict=True))
+        shadow = any(frame.light.shadow for frame in frames.values())
         pairs: dict[int, Pair] = {}
         for one, other in chain.from_iterable(map(pairwise, bursts)):
             if id(other) not in pairs:
                 before, dimming = seen[id(one)], np.float32(gain / one.gain)
-                after = relit(view, one, other, before, seen[id(other)])
+                after = other.light._replace(shadow=shadow).undo(before, seen[id(other)])
                 pairs[id(other)] = before * dimming, after * dimming
         used = settings([*pairs.values()][:: -(-len(pairs) // CALIBRATION_PAIRS)])
         measured = {}

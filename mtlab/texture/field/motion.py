@@ -14,7 +14,7 @@ from mtlab.numerics.images import noise_level
 from mtlab.numerics.stack import Stack
 from mtlab.texture.field.normal_flow import normal_flow
 from mtlab.texture.frames.reader import FrameReader
-from mtlab.texture.frames.steadying import relit, seen_from
+from mtlab.texture.frames.steadying import seen_from
 from mtlab.texture.frames.stream import Frame
 
 Pair = tuple[np.ndarray, np.ndarray]  # two consecutive grey pictures, aligned and in one light
@@ -184,7 +184,7 @@ def _pairs(reader: FrameReader) -> Iterator[tuple[Frame, Frame, Pair]]:
     frames = reader.frames()
     first = next(frames)
     for one, other in pairwise(chain([first, next(frames, first)], frames)):
-        after = relit(one.pose, one, other, one.grey, seen_from(one.pose, other))
+        after = other.light.undo(one.grey, seen_from(one.pose, other))
         yield one, other, (one.grey, after)
 
 

@@ -15,8 +15,9 @@ _WINDOW = 9  # pixels, of each corner's patch
 _CONTRAST = 48.0  # grey levels for one standard deviation of the normalised picture
 _UNCHANGED = 0.3  # mean absolute change of a patch of ground, in standard deviations
 _RIGID = 0.2  # pixels by which ground may stray from the camera's motion
-_LEAST_GROUND = 0.08  # as a share of the corners sought
+_LEAST_GROUND = 6  # corners; twice as many are needed to show that a camera has begun to move
 _CLEAR = 2.5  # pixels that the camera must move for each unit of change in the ground itself
+_CALMER = 0.6  # steadying must leave no more than this share of the usual corner's motion
 _NEGLIGIBLE = 0.02  # pixels
 _PAIRS = np.random.default_rng(0).random((2, 48))  # which corners propose a motion
 _STOP = (cv2.TERM_CRITERIA_COUNT + cv2.TERM_CRITERIA_EPS, 8, 0.02)
@@ -31,27 +32,30 @@ def camera_poses(
     changes, and its parts do not keep their distances. That takes some frames to show, so a few
     pictures must match more closely, unless the camera is known to be ``moving``.
     """
-    key = _normalised(greys[0])
+    key, least = _normalised(greys[0]), _LEAST_GROUND * (1 if moving else 2)
     corners = _corners(key, usable)
-    if len(corners) < _LEAST_GROUND * _CORNERS:
+    if len(corners) < least:
         return None
     tracks, changes = _tracks(key, greys[1:], corners)
     # The later pictures tell ground from texture. One of them may be a flash.
     limit = _UNCHANGED * (1 if moving else min(np.sqrt(len(changes) / 8), 1))
     lasting = np.median(changes[len(changes) // 2 :], 0) < limit
     start, tracks = corners[lasting], tracks[:, lasting]
-    if len(start) < _LEAST_GROUND * _CORNERS:
+    if len(start) < least:
         return None
     ground = _ground(start, tracks)
-    if ground.sum() < _LEAST_GROUND * _CORNERS:
+    if ground.sum() < least:
         return None
-    start, tracks = start[ground], tracks[:, ground]
-    a, b, scatter = _robust_similarity(start, tracks)
-    moved = np.sqrt(np.mean(np.abs(a * start + b - start) ** 2, 1))
-    seen = scatter < 2 * _RIGID
+    a, b, scatter = _robust_similarity(start[ground], tracks[:, ground])
+    seen, followed = scatter < 2 * _RIGID, a * start + b
+    moved = np.sqrt(np.mean(np.abs(followed - start)[:, ground] ** 2, 1))
     # Leaves that flutter in place may also creep a little together. That is no reason to steady.
     own = 0 if moving else _CLEAR * np.median(changes[-1, lasting][ground])
     if not np.any(seen & (moved > np.maximum(scatter, max(own, _NEGLIGIBLE)))):
+        return None
+    # One swaying bough moves as one too, but following it does not calm the others.
+    before, after = (np.median(np.abs(tracks - where)[seen].mean(0)) for where in (start, followed))
+    if after > _CALMER * before:
         return None
     poses = np.tile(np.eye(3), (len(greys), 1, 1))
     for t, (turn, shift) in enumerate(zip(a[:, 0], b[:, 0], strict=True), 1):
@@ -118,7 +122,7 @@ def _ground(start: np.ndarray, tracks: np.ndarray) -> np.ndarray:
     follow = np.median(np.abs(predicted - tracks[:, None])[late], 0) < _RIGID
     best = follow[follow.sum(1).argmax()]
     still = np.sort(np.abs(tracks - start), 0)[-2:][0] < _RIGID
-    return still if still.sum() >= max(best.sum() / 3, _LEAST_GROUND * _CORNERS) else best
+    return still if still.sum() >= max(best.sum() / 3, _LEAST_GROUND) else best
 
 
 def _robust_similarity(

@@ -9,106 +9,119 @@ from mtlab.numerics.images import resize
 
 _BLOCKS = 600
 _SURE = 1.5  # how many times the blocks' disagreement a change of the whole picture must be
-_SHADOWED = 0.025  # the least share of the blocks that must show a shadow
-_FAINT = 0.003  # a smaller change of gain in a block is no sign of one
-_GROUND = 0.1  # in a block of ground, less than this share of the detail changes
+_DARK = 0.03  # of the brightest block; a darker one says nothing of gain
 _BRIGHT = 0.9  # of the brightest pixel; above it, a pixel may be clipped
+_SHADOWED = 0.025  # the least share of the blocks that must show a shadow
+_FAINT = 0.02  # a smaller change of a block's gain is no sign of one
+_PENUMBRA = 1 / 60  # the finest scale of a shadow, in sides of the picture
 
 
 class Light(NamedTuple):
-    """A picture is ``gain`` times the one before, plus ``offset``; a ``shadow`` is a local gain."""
+    """A picture is ``gain`` times the one before, plus ``offset``, and may have a moving shadow."""
 
-    gain: float
-    offset: float
-    shadow: np.ndarray | None
+    gain: float = 1.0
+    offset: float = 0.0
+    shadow: bool = False
 
     def undo(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
         """``after`` as it would look in the light of ``before``."""
+        if self == Light():
+            return after
         relit = (after - np.float32(self.offset)) / np.float32(self.gain)
-        if self.shadow is not None:
-            relit /= resize(self.shadow, after.shape)
         # A clipped pixel follows the light part of the way, or not at all.
         bright = after > _BRIGHT * after.max()
         ends = after[bright], relit[bright]
         relit[bright] = np.clip(before[bright], np.minimum(*ends), np.maximum(*ends))
+        for _ in range(2 * self.shadow):  # the second pass takes out the penumbra's curvature
+            relit = without_shading(relit, before, np.sqrt(after.size) * _PENUMBRA)
         return relit
 
 
-def light_change(before: np.ndarray, after: np.ndarray, usable: np.ndarray) -> Light | None:
-    """What light explains of the change between two pictures, or None if that is next to nothing.
+def without_shading(picture: np.ndarray, reference: np.ndarray, reach: float) -> np.ndarray:
+    """``picture`` less the part of its difference from ``reference`` that a smooth gain explains."""
+    power = cv2.GaussianBlur(reference * reference, (0, 0), reach)
+    gain = cv2.GaussianBlur((picture - reference) * reference, (0, 0), reach)
+    return picture - reference * gain / (power + np.float32(1e-3 * power.mean() or 1))
+
+
+def light_change(before: np.ndarray, after: np.ndarray, usable: np.ndarray) -> Light:
+    """The gain and offset between two pictures, or 1 and 0 unless the whole picture shows them.
 
     Light changes a whole block alike, and motion does not. So each block's mean change counts by
     how little else changes in it.
     """
-    side = max(round(np.sqrt(before.size / _BLOCKS)), 4)
-    shape = before.shape[0] // side, before.shape[1] // side
-    if min(shape) < 4:
-        return None
-
-    def means(picture: np.ndarray) -> np.ndarray:
-        return resize(picture[: shape[0] * side, : shape[1] * side], shape).astype(float)
-
-    change = after - before
-    level, step = means(before), means(change)
-    squares, products = means(before * before), means(before * change)
-    brightest = np.abs(level).max()
-    counted = (means(usable.astype(np.float32)) > 0.99) & (np.abs(level) > 0.03 * brightest)
-    if counted.sum() < 16:
-        return None
-    rest = (means(change * change) - products**2 / np.maximum(squares, 1e-30)).clip(0)
-    rest += 0.3 * np.quantile(rest[counted], 0.25) + (1e-4 * brightest) ** 2
-    slopes = np.array(np.gradient(level))[:, counted]
-    gain, offset = _whole_picture(level[counted], step[counted], slopes, 1 / np.sqrt(rest[counted]))
-    left = step - (gain - 1) * level - offset
-    # A shadow scales the detail within a block as it scales the block's mean. Steam does not.
-    detail = (squares - level**2).clip(1e-30)
-    scaling = (products - level * step) / detail - (gain - 1)
-    darkening = np.divide(left, level, out=np.zeros(shape), where=counted)
-    shadow = None
-    if _agree(darkening, scaling, counted & (rest < _GROUND * detail)):
-        shadow = _smooth_gain(darkening, counted * level**2 / rest)
-        left = means(after / resize(shadow, after.shape) - before) - (gain - 1) * level - offset
-        darkening = np.divide(left, level, out=np.zeros(shape), where=counted)
-        shadow *= _smooth_gain(darkening, counted * level**2 / rest)
-    return None if (gain, offset) == (1, 0) and shadow is None else Light(gain, offset, shadow)
-
-
-def _whole_picture(
-    level: np.ndarray, step: np.ndarray, slopes: np.ndarray, weights: np.ndarray
-) -> tuple[float, float]:
-    """The gain and offset that the blocks agree on, or 1 and 0."""
+    if (blocks := _Blocks.of(before, after, usable)) is None:
+        return Light()
+    level, step, detail, shared, varied, *slopes = blocks
+    rest = (varied - shared**2 / detail).clip(0)
+    weights = (rest + 0.3 * np.sort(rest)[len(rest) // 4] + (1e-4 * level.max()) ** 2) ** -0.5
     # A camera changes the gain far more often than the black level, so the offset is held back.
     unit = np.sqrt(np.mean(level**2))
     design, target = np.array([level / unit, 0.3 + 0 * level]) * weights, step * weights
-    terms = np.array([np.median(step / level) * unit, 0])
+    terms = np.array([_median(step / level) * unit, 0])
     for _ in range(2):
         errors = np.abs(target - terms @ design)
-        robust = design / (1 + (errors / (2 * np.median(errors) + 1e-9)) ** 2) ** 2
+        robust = design / (1 + (errors / (2 * _median(errors) + 1e-9)) ** 2) ** 2
         normal = robust @ design.T
         terms = np.linalg.solve(normal + 1e-4 * np.trace(normal) * np.eye(2), robust @ target)
-    gain = float(1 + terms[0] / unit)
+    lit, gain = _SURE * _median(np.abs(target - terms @ design)) + 1e-3, float(1 + terms[0] / unit)
+    if _median(np.abs(target)) <= lit or not 0.5 < gain < 2:
+        return Light()
     # A ramp that slides also brightens all over.
-    slopes = slopes * weights
-    slide = np.linalg.lstsq(slopes @ slopes.T, slopes @ target)[0] @ slopes
-    lit, *unlit = np.median(np.abs([target - terms @ design, target, target - slide]), 1)
-    sure = min(unlit) > _SURE * lit + 1e-3
-    return (gain, float(0.3 * terms[1])) if sure and 0.5 < gain < 2 else (1.0, 0.0)
+    ramp = np.array(slopes) * weights
+    slide = np.linalg.lstsq(ramp @ ramp.T, ramp @ target)[0] @ ramp
+    return Light(gain, float(0.3 * terms[1])) if _median(np.abs(target - slide)) > lit else Light()
 
 
-def _agree(darkening: np.ndarray, scaling: np.ndarray, ground: np.ndarray) -> bool:
-    """Whether enough blocks of ground darken or brighten, with their detail scaled to match."""
-    changed = ground & (np.abs(darkening) > _FAINT)
+def shadow_passes(before: np.ndarray, after: np.ndarray, usable: np.ndarray) -> bool:
+    """Whether part of the ground has darkened or brightened between two pictures.
+
+    A shadow scales the detail within a block as it scales the block's mean. Steam does not.
+    """
+    if (blocks := _Blocks.of(before, after, usable)) is None:
+        return False
+    level, step, detail, shared, varied, *_ = blocks
+    ground = (detail + shared) ** 2 > 0.8 * detail * (detail + 2 * shared + varied)
+    if not ground.any():
+        return False
+    darkening, scaling = (g[ground] - _median(g[ground]) for g in (step / level, shared / detail))
+    changed = np.abs(darkening) > _FAINT
     matched = changed & (np.abs(scaling - darkening) < 0.6 * np.abs(darkening))
-    return bool(matched.sum() >= max(_SHADOWED * ground.size, 0.4 * changed.sum()))
+    return bool(matched.sum() >= max(_SHADOWED * _BLOCKS, 0.4 * changed.sum()))
 
 
-def _smooth_gain(darkening: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each block's gain. Where things move, weights are low and nearby ground decides."""
+class _Blocks(NamedTuple):
+    """Moments of the picture before and of its change, in each block that can show a gain."""
 
-    def smooth(values: np.ndarray) -> np.ndarray:
-        return cv2.GaussianBlur(values, (0, 0), 0.6) + 0.02 * cv2.GaussianBlur(values, (0, 0), 2)
+    level: np.ndarray
+    step: np.ndarray  # the mean change
+    detail: np.ndarray  # the picture's variance
+    shared: np.ndarray  # its covariance with the change
+    varied: np.ndarray  # the change's variance
+    slope_down: np.ndarray
+    slope_right: np.ndarray
 
-    weights = weights / (weights + np.median(weights[weights > 0]) / 4)
-    return (
-        (1 + smooth(darkening * weights) / (smooth(weights) + 1e-4)).clip(0.5, 2).astype(np.float32)
-    )
+    @classmethod
+    def of(cls, before: np.ndarray, after: np.ndarray, usable: np.ndarray) -> "_Blocks | None":
+        side = max(round(np.sqrt(before.size / _BLOCKS)), 4)
+        shape = before.shape[0] // side, before.shape[1] // side
+        if min(shape) < 4:
+            return None
+        change = after - before
+        pictures = before, change, before**2, before * change, change**2, np.float32(usable)
+        level, step, squares, products, changes, share = (
+            resize(picture[: shape[0] * side, : shape[1] * side], shape).astype(float)
+            for picture in pictures
+        )
+        counted = (share > 0.99) & (level > _DARK * np.abs(level).max())
+        detail = np.maximum(squares - level**2, 1e-6 * squares)
+        moments = level, step, detail, products - level * step, changes - step**2
+        return (
+            cls(*np.array([*moments, *np.gradient(level)])[:, counted])
+            if counted.sum() >= 16
+            else None
+        )
+
+
+def _median(values: np.ndarray) -> float:
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])

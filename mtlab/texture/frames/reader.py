@@ -131,7 +131,7 @@ class FrameReader:
             return None
         clear = self.trusted.astype(np.uint8)
         seen = [warped(clear, pose, cv2.INTER_NEAREST, outside=0) for pose in poses]
-        return cv2.erode(np.min(seen, 0), np.ones((3, 3), np.uint8)) == 0
+        return cv2.erode(np.min(seen, 0), np.ones((5, 5), np.uint8)) == 0
 
     def colours(self, view: np.ndarray, frame: Frame) -> np.ndarray:
         """The frame's own channels on the grid, (h, w, C), from the pose ``view``."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from mtlab.numerics.images import resize
 from mtlab.texture.frames.camera import camera_poses, rescaled, warped
-from mtlab.texture.frames.light import light_change
+from mtlab.texture.frames.light import light_change, shadow_passes
 from mtlab.texture.frames.stream import Frame
 
 _BLOCK = 11  # frames followed from one key frame: enough for a drifting texture to change
@@ -64,6 +64,9 @@ def steadied(frames: Iterator[Frame], usable: np.ndarray) -> Iterator[Frame]:
     while block := list(islice(frames, _BLOCK if np.ptp(key.grey) else 1)):
         greys = [small(frame.grey) for frame in (key, *block)]
         poses, origin = camera_poses(greys, clear, poses is not None), key.pose
+        last = greys[-1] if poses is None else warped(greys[-1], poses[-1])
+        # Over flat sky or water a shadow cannot be proved, so one sighting counts from then on.
+        shadow = key.light.shadow or shadow_passes(greys[0], last, clear)
         for t, frame in enumerate(block, 1):
             after, frame.pose = greys[t], origin
             if poses is not None:
@@ -71,8 +74,8 @@ def steadied(frames: Iterator[Frame], usable: np.ndarray) -> Iterator[Frame]:
                 after = warped(after, poses[t] @ np.linalg.inv(poses[t - 1]))
             elif np.array_equal(origin, np.eye(3)):
                 frame.fine = None
-            frame.light = light_change(greys[t - 1], after, clear)
-            frame.gain = key.gain * (frame.light.gain if frame.light else 1)
+            frame.light = light_change(greys[t - 1], after, clear)._replace(shadow=shadow)
+            frame.gain = key.gain * frame.light.gain
             key = frame
             yield frame
 
@@ -83,15 +86,3 @@ def seen_from(view: np.ndarray, frame: Frame) -> np.ndarray:
     if frame.fine is None or np.allclose(pose, np.eye(3), atol=1e-9):
         return warped(frame.grey, pose, cv2.INTER_CUBIC)
     return resize(warped(frame.fine, rescaled(pose, 2), cv2.INTER_CUBIC), frame.grey.shape)
-
-
-def relit(
-    view: np.ndarray, first: Frame, second: Frame, before: np.ndarray, after: np.ndarray
-) -> np.ndarray:
-    """``after`` in the light of ``before``. They show two consecutive frames from ``view``."""
-    if (light := second.light) is None:
-        return after
-    if light.shadow is not None:
-        shadow = warped(resize(light.shadow, after.shape), first.pose @ np.linalg.inv(view))
-        light = light._replace(shadow=shadow)
-    return light.undo(before, after)

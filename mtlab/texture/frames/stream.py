@@ -42,7 +42,7 @@ class Frame:
         Takes (x, y, 1) in the first frame to the same piece of ground in this one.
     fine : (2H, 2W) float32, optional
         The picture in more detail, which moves without aliasing.
-    light : Light, optional
+    light : Light
         How the light has changed since the frame before.
     gain : float
         Its brightness against the first frame's.
@@ -56,7 +56,7 @@ class Frame:
     shown: int = 1
     pose: np.ndarray = field(default_factory=lambda: np.eye(3))
     fine: np.ndarray | None = None
-    light: Light | None = None
+    light: Light = field(default_factory=Light)
     gain: float = 1.0
 
 
