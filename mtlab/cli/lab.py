@@ -2,6 +2,7 @@
 
 Copies the notebooks into DIR/mtlab-notebooks, and never replaces one that is there. The server
 listens on this machine only, behind a token, and runs notebooks on the Python that runs mtlab.
+Its notebooks and terminals also find a clip by its path from DIR.
 """
 
 import argparse

@@ -1,9 +1,10 @@
 from .base import Explorer as Explorer
 from .contour_explorer import contour as contour
 from .cut_explorer import graph_cut as graph_cut
+from .drawings import decode_mask as decode_mask
 from .field_explorer import field as field
-from .marks import decode_mask as decode_mask
 from .motion_explorer import motion as motion
 from .partition_explorer import partition as partition
+from .resuming import resume as resume
 from .segmentation_explorer import segmentation as segmentation
 from .tracking_explorer import tracking as tracking

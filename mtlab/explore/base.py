@@ -1,25 +1,36 @@
 """What every explorer shares: settings, redrawing, errors, and the static picture."""
 
 import asyncio
+import math
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
-from IPython.display import display
-from ipywidgets import Box, VBox, Widget
+from IPython.display import DisplayHandle, display
+from ipywidgets import VBox, Widget
 
 from mtlab.explore import raster
-from mtlab.explore.views import Footer, Picture, Title
+from mtlab.explore.controls import Player
+from mtlab.explore.views import Footer, Picture, Title, row
 from mtlab.numerics.checks import InputError, check_choice
 
 Value = TypeVar("Value")
 
-# Seconds. A hand that is still dragging sends its next value sooner, and so meets an idle kernel.
-_PAUSE_AFTER_CHANGE = 0.08
+# In seconds.
+_PAUSE_AFTER_CHANGE = 0.08  # a slider that is still being dragged sends its next value sooner
 _PAUSE_BETWEEN_SLICES = 0.002
+_REDRAW_INTERVAL = 0.1  # while work goes on in the background
+
+# Without a kernel, JupyterLab writes "model not found" in a widget's place. This hides that line.
+_HIDE_MISSING_WIDGET = """<style class="mtlab-style">
+.jp-OutputArea-child:has(.mtlab-style),
+.jp-OutputArea-child:has(.mtlab-style) + :has(.jupyter-widgets):not(:has(.mtlab-explorer))
+{ display: none; }
+</style>"""
 
 
 class NotDrawnYet(InputError):
@@ -38,6 +49,8 @@ class Explorer(VBox):
         The widget of each setting.
     pictures : dict
         The panels, by name.
+    buttons : dict
+        The buttons, by their labels.
 
     Examples
     --------
@@ -48,33 +61,31 @@ class Explorer(VBox):
     (0.5, (2, 240, 320))
     """
 
-    def __init__(
-        self,
-        title: str,
-        pictures: Mapping[str, Picture],
-        settings: Mapping[str, Widget],
-        rows: Sequence[Sequence[Widget]],
-    ) -> None:
-        self.pictures, self.controls, self.footer = dict(pictures), dict(settings), Footer()
-        board = Box(list(pictures.values())).add_class("mtlab-board")
-        board.add_class(f"mtlab-board-{len(pictures)}")
-        bars = [Box(list(row)).add_class("mtlab-row") for row in rows]
-        super().__init__([Title(title), board, *bars, self.footer])
+    def __init__(self, pictures: Mapping[str, Picture], settings: Mapping[str, Widget]) -> None:
+        super().__init__()
         self.add_class("mtlab-explorer")
+        self.pictures, self.controls = dict(pictures), dict(settings)
+        self.title, self.footer = Title(""), Footer()
+        self.buttons: dict[str, Any] = {}
+        self._heading: list[Widget] = [self.title]
+        self._banners: list[Widget] = []
+        self._caches: list[Any] = []
         # Some front ends deliver widget messages on a thread of their own.
         self._lock = threading.RLock()
         self._silent = False
         self._next_slice: asyncio.TimerHandle | None = None
+        self._drawn_at = -math.inf
+        self._still: DisplayHandle | None = None
         for name, control in self.controls.items():
             control.observe(partial(self._on_control, name), "value")
+        self.footer.observe(self._action(lambda _: None), "unfolded")
+        self.title.observe(lambda _: self._schedule(_PAUSE_AFTER_CHANGE), "removed")
 
     @property
     def result(self) -> Any:
         """What the current settings give. It raises the error that the widget shows, if any."""
         with self._lock:
-            while self._work():
-                pass
-            self._refresh()
+            self._finish()
             return self._result()
 
     @property
@@ -84,7 +95,7 @@ class Explorer(VBox):
 
     @property
     def command(self) -> str | None:
-        """The ``mtlab figures`` command with these settings, where a figure takes them all."""
+        """A command line that gives the same labels, for segmentation and tracking."""
         return None
 
     @property
@@ -100,23 +111,15 @@ class Explorer(VBox):
         **settings
             Any of `settings`. A value may lie beyond the ends of its slider.
         """
-        with self._lock, self._reporting():
-            for name, value in settings.items():
-                control = self.controls[check_choice(name, self.controls, "setting")]
-                control.check(value, name)
-            self._check({**self.settings, **settings})
-            with self._silently():
-                for name, value in settings.items():
-                    self.controls[name].value = value
-                self._adjust(None)
-            while self._work():
-                pass
-            self._refresh()
+        with self._lock:
+            self._assign(**settings)
+            self._finish()
 
     def picture(self) -> np.ndarray:
         """The panels as they are now, side by side under their titles, as (H, W, 3) uint8."""
-        sheet = raster.side_by_side([(each.title, each.pixels) for each in self.pictures.values()])
-        return raster.headed(raster.headed(sheet, self.footer.status), self.children[0].text, 20)
+        return raster.headed(raster.headed(self._sheet(), self.footer.status), self.title.text, 20)
+
+    # What an explorer defines.
 
     def _draw(self) -> str:
         """Bring the pictures up to date, and give the line of status."""
@@ -132,11 +135,23 @@ class Explorer(VBox):
         """Do one short slice of what `_draw` did not wait for. False if nothing was left."""
         return False
 
+    def _prefetch(self) -> bool:
+        """As `_work`, for what only makes the controls quicker."""
+        return False
+
     def _check(self, settings: dict[str, Any]) -> None:
         """Refuse settings from Python that the controls must never hold."""
 
     def _adjust(self, moved: str | None) -> None:
         """Make the other controls follow the one that was ``moved``, or those that Python set."""
+
+    def _sheet(self) -> np.ndarray:
+        return raster.side_by_side([(each.title, each.pixels) for each in self.pictures.values()])
+
+    # What an explorer calls.
+
+    def _lay_out(self, *body: Widget) -> None:
+        self.children = [row(*self._heading), *self._banners, *body, self.footer]
 
     def _cached(self, function: Callable[..., Value], size: int = 16) -> Callable[..., Value]:
         """A slow stage that runs once for given arguments, and shows that it is running."""
@@ -146,52 +161,94 @@ class Explorer(VBox):
             self.footer.busy = True
             return function(*args, **kwargs)
 
+        self._caches.append(stage)
         return stage
 
     def _values(self, *names: str) -> dict[str, Any]:
         return {name: self.controls[name].value for name in names}
 
+    def _assign(self, **settings: Any) -> None:
+        """Check settings and move their controls, without redrawing."""
+        with self._reporting(), self._silently():
+            for name, value in settings.items():
+                self.controls[check_choice(name, self.controls, "setting")].check(value, name)
+            self._check({**self.settings, **settings})
+            for name, value in settings.items():
+                self.controls[name].value = value
+            self._adjust(None)
+
     def _action(self, function: Callable[..., object]) -> Callable[..., None]:
-        """A handler for a button or a stroke, which changes state that no control holds."""
+        """A handler for a button or a stroke: it runs ``function`` and redraws."""
 
         def handle(*args: Any) -> None:
-            with self._lock, self._reporting():
-                with self._silently():
+            with self._lock:
+                with self._reporting(), self._silently():
                     function(*args)
                 self._refresh()
-                self._continue(_PAUSE_AFTER_CHANGE)
+                if not self._schedule(_PAUSE_AFTER_CHANGE):
+                    self._finish()
 
         return handle
 
+    def _finish(self, seconds: float = math.inf) -> None:
+        """Work until nothing is left, or for ``seconds`` and from then on in the background."""
+        deadline = time.monotonic() + seconds
+        with self._reporting():
+            while time.monotonic() < deadline and self._work():
+                if self.comm and time.monotonic() > self._drawn_at + 5 * _REDRAW_INTERVAL:
+                    self._refresh()
+        self._refresh()
+        self._schedule(_PAUSE_AFTER_CHANGE)
+
     def _on_control(self, name: str, _change: object) -> None:
         with self._lock:
-            if not self._silent:
-                self._action(self._adjust)(name)
+            if self._silent:
+                return
+            # Playback must not hold up the work whose result it plays.
+            if not isinstance(self.controls[name], Player):
+                self._cancel_slice()
+            self._action(self._adjust)(name)
 
     def _refresh(self) -> None:
         with self._reporting(), self._silently():
             try:
-                self.footer.report(self._draw(), self.code, self.command)
+                status = self._draw()
+                self.footer.report(status, self.code, self.command if self.footer.unfolded else "")
             except NotDrawnYet as prompt:
                 self.footer.report(str(prompt), "", None)
+        self._drawn_at = time.monotonic()
 
-    def _continue(self, pause: float) -> None:
-        if self._next_slice is not None:
-            self._next_slice.cancel()
+    def _schedule(self, pause: float) -> bool:
+        """Make sure that background work goes on. False outside a kernel, which has no loop."""
         try:
             loop = asyncio.get_running_loop()
         except RuntimeError:
-            loop = None
-        if loop is None:  # outside a kernel there are no messages to make way for
-            self.set()
-        else:
+            return False
+        # A slice that is long overdue belongs to a loop that is busy with a cell, or has ended.
+        if self._next_slice is None or self._next_slice.when() < loop.time() - 1:
+            self._cancel_slice()
             self._next_slice = loop.call_later(pause, self._slice)
+        return True
 
-    def _slice(self) -> None:
-        with self._lock, self._reporting():
-            if self.comm is not None and self._work():
+    def _cancel_slice(self) -> None:
+        if self._next_slice is not None:
+            self._next_slice.cancel()
+        self._next_slice = None
+
+    def _slice(self, has_worked: bool = False) -> None:
+        # Nobody waits for a slice: its error stays in the footer, and `result` raises it again.
+        with self._lock, suppress(InputError), self._reporting():
+            self._cancel_slice()
+            if self.comm is None or self.title.removed:
+                return
+            works = self._work()
+            if works != has_worked or (
+                works and time.monotonic() > self._drawn_at + _REDRAW_INTERVAL
+            ):
                 self._refresh()
-                self._continue(_PAUSE_BETWEEN_SLICES)
+            if works or self._prefetch():
+                loop = asyncio.get_running_loop()
+                self._next_slice = loop.call_later(_PAUSE_BETWEEN_SLICES, self._slice, works)
 
     @contextmanager
     def _silently(self) -> Iterator[None]:
@@ -207,14 +264,35 @@ class Explorer(VBox):
         try:
             yield
         except Exception as error:
-            self.footer.fail(str(error) if isinstance(error, InputError) else repr(error))
+            self.footer.fail(describe(error))
             raise
 
     def _ipython_display_(self) -> None:
-        name = f"<mtlab {type(self).__name__}>"
-        display({**self._repr_mimebundle_(), "text/plain": name}, raw=True)
-        # The style sheet hides this second output for as long as the live widget stands above it.
-        display(raster.bundle(self.picture(), name), raw=True)
+        display({"text/html": _HIDE_MISSING_WIDGET, "text/plain": ""}, raw=True)
+        display({**self._repr_mimebundle_(), "text/plain": repr(self)}, raw=True)
+        # The style sheet hides this picture for as long as the live widget stands above it.
+        self._still = DisplayHandle()
+        self._still.display(**self._still_output())
+
+    def _update_still(self) -> None:
+        """Make the notebook's static picture show the present state."""
+        if self._still is not None:
+            self._still.update(**self._still_output())
+
+    def _still_output(self) -> dict[str, Any]:
+        about = {"image/png": {"alt": f"{self.title.text}. {self.footer.status}"}}
+        return {"obj": raster.bundle(self.picture(), repr(self)), "metadata": about, "raw": True}
 
     def __repr__(self) -> str:
         return f"<mtlab {type(self).__name__}>"
+
+
+def describe(error: Exception) -> str:
+    """An error as a line for the user."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this: use fewer frames"
+    return f"mtlab failed on this input ({error}); Undo, or try other settings"

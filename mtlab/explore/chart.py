@@ -1,7 +1,7 @@
 """Small charts that are drawn in the time between two positions of a slider."""
 
 import math
-from collections.abc import Mapping
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,51 +10,19 @@ from numpy.typing import ArrayLike
 from mtlab.explore import raster
 from mtlab.explore.raster import BLUE, GREY, INK, Colour
 from mtlab.plot import motion_picture
+from mtlab.plot.chart import Chart as PlainChart
+from mtlab.texture import CameraMotion
 
-_GRID = (226, 226, 230)
 _BINS = 40
 _RAREST = -4  # the foot of the motion histogram, as a power of ten
 
 
-class Chart:
-    """Axes on a white picture, ``pixels``. ``text`` is the height of its letters."""
+class Chart(PlainChart):
+    """A chart for a panel, about as high for its width as pictures of ``shape``."""
 
-    def __init__(
-        self,
-        x_range: tuple[float, float],
-        y_range: tuple[float, float],
-        x_label: str,
-        *,
-        shape: tuple[int, ...] = (3, 4),
-        text: int = 22,
-        y_ticks: Mapping[float, str] | None = None,
-        whole_x: bool = False,
-    ) -> None:
-        width, height = raster.SIDE, round(raster.SIDE * min(max(shape[0] / shape[1], 0.55), 1))
-        self.pixels, self._text = np.full((height, width, 3), 255, np.uint8), text
-        self._ranges = [(low, high if high > low else low + 1) for low, high in (x_range, y_range)]
-        y_ticks = y_ticks or _ticks(*self._ranges[1], height / text / 4)
-        left = (0.62 * max(map(len, y_ticks.values())) + 0.6) * text
-        self._spans = [(left, width - text), (height - 2.8 * text, 0.7 * text)]
-        self._legend_y = 1.5 * text
-        for y, name in y_ticks.items():
-            self.line(self._ranges[0], [y, y], _GRID, 2)
-            place = (left - 0.3 * text, self._at(0, y)[0, 1])
-            raster.write(self.pixels, name, place, text, anchor=(1, 0.5))
-        for x, name in _ticks(*self._ranges[0], width / text / 4, whole_x).items():
-            place = (self._at(x, 0)[0, 0], height - 2.05 * text)
-            raster.write(self.pixels, name, place, text)
-        raster.write(self.pixels, x_label, ((left + width) / 2, height - 0.7 * text), text)
-
-    def line(self, x: ArrayLike, y: ArrayLike, colour: Colour, width: int | None = None) -> None:
-        """Join points. Those outside the axes are moved onto them."""
-        path = np.rint(self._at(x, y) * 16).astype(np.int32)
-        cv2.polylines(self.pixels, [path], False, colour, width or self._text // 6, cv2.LINE_AA, 4)
-
-    def dots(self, x: ArrayLike, y: ArrayLike, colour: Colour, size: float = 0.4) -> None:
-        """Mark points, with a radius of ``size`` letters."""
-        for centre in np.rint(self._at(x, y)).astype(int).tolist():
-            cv2.circle(self.pixels, centre, round(size * self._text), colour, -1, cv2.LINE_AA)
+    def __init__(self, *axes: Any, shape: tuple[int, ...] = (3, 4), **options: Any) -> None:
+        height = round(raster.SIDE * min(max(shape[0] / shape[1], 0.55), 1))
+        super().__init__(*axes, size=(raster.SIDE, height), **options)
 
     def bar(self, left: float, right: float, y: float, colour: Colour) -> None:
         """A bar from the foot of the axes."""
@@ -66,22 +34,6 @@ class Chart:
         """An upright line at the current position."""
         self.line([x, x], self._ranges[1], GREY, 2)
 
-    def key(self, name: str, colour: Colour, *, foot: bool = False, length: int = 1) -> None:
-        """Add a line, or with no ``length`` a dot, to the legend at the top or the ``foot``."""
-        x, size = round(self._spans[0][0] + 0.4 * self._text), self._text
-        y = round(self._spans[1][0] + 0.6 * size - self._legend_y if foot else self._legend_y)
-        left, right = ((x + size // 2 + way * length * size // 2, y) for way in (-1, 1))
-        width = size // 4 if length else size * 2 // 3
-        cv2.line(self.pixels, left, right, colour, width, cv2.LINE_AA)
-        raster.write(self.pixels, name, (x + 1.4 * size, y), size, anchor=(0, 0.5))
-        self._legend_y += 1.25 * size
-
-    def _at(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
-        parts = zip((x, y), self._ranges, self._spans, strict=True)
-        return np.column_stack(
-            [np.interp(np.array(at, float), ends, span) for at, ends, span in parts]
-        )
-
 
 def energy_chart(energies: ArrayLike, at: int, shape: tuple[int, ...]) -> np.ndarray:
     """A small panel of the energy by round, with a dot at round ``at``."""
@@ -89,10 +41,32 @@ def energy_chart(energies: ArrayLike, at: int, shape: tuple[int, ...]) -> np.nda
     rounds, low = np.arange(len(values)), float(values.min())
     ends = (low, max(float(values.max()), low + 0.02 * abs(low)))  # a flat energy must look flat
     ticks = {end: _short(end) for end in ends}
-    chart = Chart((0, rounds[-1]), ends, "round", shape=shape, text=40, y_ticks=ticks, whole_x=True)
-    chart.line(rounds, values, BLUE)
-    chart.dots(at, values[at], INK)
-    return chart.pixels
+    axes = Chart((0, rounds[-1]), ends, "round", shape=shape, text=40, y_ticks=ticks, whole_x=True)
+    axes.line(rounds, values, BLUE)
+    axes.dots(at, values[at], INK)
+    return axes.pixels
+
+
+def camera_chart(camera: CameraMotion, shape: tuple[int, ...]) -> np.ndarray:
+    """A small panel of the camera's path in pixels, and of the change of light in per cent."""
+    curves = {"x": camera.path[:, 0], "y": camera.path[:, 1], "gain %": 100 * (camera.gain - 1)}
+    reach = math.ceil(max(1, *(np.abs(values).max() for values in curves.values())))
+    frames, ticks = np.arange(len(camera.gain)), {y: _short(y) for y in (-reach, 0, reach)}
+    axes = Chart(
+        (0, frames[-1]),
+        (-reach, reach),
+        "frame",
+        shape=shape,
+        text=40,
+        y_ticks=ticks,
+        whole_x=True,
+        legend=5,
+    )
+    colours = (BLUE, raster.RED, raster.GREEN)
+    for (name, values), colour in zip(curves.items(), colours, strict=True):
+        axes.line(frames, values, colour)
+        axes.key(name, colour)
+    return axes.pixels
 
 
 class MotionHistogram(Chart):
@@ -131,11 +105,3 @@ def _log_share(share: ArrayLike) -> np.ndarray:
 def _short(number: float) -> str:
     power = min(int(math.log10(max(abs(number), 1))) // 3, 3)
     return f"{number / 1000**power:.3g}{' kMG'[power]}".strip().replace("-", "−")
-
-
-def _ticks(low: float, high: float, most: float, whole: bool = False) -> dict[float, str]:
-    rough = max((high - low) / most, whole)
-    unit = 10.0 ** math.floor(math.log10(rough))
-    step = unit * next(factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
-    marks = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
-    return {mark * step: f"{mark * step:g}".replace("-", "−") for mark in marks}

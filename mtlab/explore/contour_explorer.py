@@ -8,18 +8,19 @@ import numpy as np
 from mtlab import scenes
 from mtlab.contour import TERMS, Match, RegionModel, match_region
 from mtlab.explore import raster
-from mtlab.explore.base import Explorer, NotDrawnYet
+from mtlab.explore.base import NotDrawnYet
 from mtlab.explore.chart import energy_chart
+from mtlab.explore.clip_explorer import ClipExplorer
 from mtlab.explore.controls import Choice, Player, Slider
-from mtlab.explore.marks import HELP, SHAPES, Marks, Stroke
-from mtlab.explore.source import Given, Loading, Region, Source, call
-from mtlab.explore.views import Picture
+from mtlab.explore.drawings import HELP, SHAPES, Drawing, Stroke
+from mtlab.explore.source import Given, Loading, Region, call, score_words
+from mtlab.explore.views import Picture, board, row
 
 _INKS = {"model": raster.SKY, "start": raster.WHITE}
 _DENSITIES = ("model", "foreground", "background")
 
 
-class ContourExplorer(Explorer):
+class ContourExplorer(ClipExplorer):
     """Draw a model region and a start, choose the force, and watch the contour move.
 
     The `result` is what `mtlab.match_region` gives.
@@ -37,13 +38,17 @@ class ContourExplorer(Explorer):
     terms, method, smoothness
         As for `mtlab.match_region`. The paper's level set has the most rounds to watch.
     **loading
-        ``seed``, ``first_frame`` and ``max_side`` (480), as for `mtlab.scenes.load`.
+        ``first_frame``, ``max_side``, ``seed`` and the other arguments of `mtlab.scenes.load`.
 
     Examples
     --------
     >>> contour(terms="combined").result.stopped
     'converged'
     """
+
+    _NAME = "Contour"
+    _FRAMES_NEEDED = 1
+    _SOLVER_SETTINGS = ("terms", "method", "smoothness")
 
     def __init__(
         self,
@@ -57,20 +62,6 @@ class ContourExplorer(Explorer):
         smoothness: float = 1.0,
         **loading: Unpack[Loading],
     ) -> None:
-        self._source = Source.open(source, loading, n_frames=1)
-        self._image = self._source.scene.frames[0]
-        self._backdrop = self._source.shown(self._image)
-        whole = self._source.object_in(mask)
-        self._marks = {"model": None, "start": self._source.region(start, "the start")}
-        if whole is not None:
-            self._marks["model"] = Marks(
-                scenes.core(whole.mask), f"mtlab.scenes.core({whole.code})"
-            )
-            if start is None:
-                disc = scenes.touching_start(whole.mask, angle)
-                code = f"mtlab.scenes.touching_start({whole.code}, {float(angle)})"
-                self._marks["start"] = Marks(disc, code)
-        self._last_shown: object = None
         settings = {
             "draw": Choice("Draw the", _INKS),
             "shape": Choice(f"With ({HELP})", SHAPES),
@@ -82,36 +73,49 @@ class ContourExplorer(Explorer):
         draw, shape, rounds, *solver = settings.values()
         main = Picture("Contour orange, start white, model region blue")
         main.on_stroke(self._action(self._on_stroke))
-        super().__init__(
-            f"Contour · {self._source.scene.title}",
-            {
-                "contour": main,
-                "model": Picture("Model ln p (yellow: high)"),
-                "foreground": Picture("Final foreground ln p"),
-                "background": Picture("Final background ln p"),
-                "energy": Picture("Energy"),
-            },
-            settings,
-            [[draw, shape, rounds], solver],
-        )
-        self._model = self._cached(lambda region: RegionModel.fit(self._image, region.mask))
-        self._match = self._cached(self._run, size=8)
-        first = "model" if whole is None else "start"
-        self.set(terms=terms, method=method, smoothness=smoothness, draw=first)
+        pictures = {
+            "contour": main,
+            "model": Picture("Model ln p (yellow: high)"),
+            "foreground": Picture("Final foreground ln p"),
+            "background": Picture("Final background ln p"),
+            "energy": Picture("Energy"),
+        }
+        super().__init__(source, loading, pictures, settings)
+        self._lay_out(board(*pictures.values()), row(draw, shape, rounds), row(*solver))
+        self._model = self._cached(lambda region: RegionModel.fit(self._image, region.labels))
+        self._match = self._cached(self._run, size=4)
+        self._load(mask, start, angle)
+        self.set(terms=terms, method=method, smoothness=smoothness)
 
-    def _options(self) -> dict[str, Any]:
-        return self._values("terms", "method", "smoothness")
+    def _load(self, mask: Region = None, start: Region = None, angle: float = 0) -> None:
+        super()._load()
+        self._image = self._source.frames[0]
+        self._backdrop = self._source.shown(self._image)
+        self._scene = self._source.scene
+        self._last_shown: object = None
+        edits = {"start": self._source.region(start, "the start")}
+        if (whole := self._source.object_in(mask)) is not None:
+            self._scene = self._scene.with_mask(whole.labels)
+            edits["model"] = Drawing.of(
+                scenes.core(whole.labels), f"mtlab.scenes.core({whole.code})"
+            )
+            if start is None:
+                disc = scenes.touching_start(whole.labels, angle)
+                code = f"mtlab.scenes.touching_start({whole.code}, {float(angle)})"
+                edits["start"] = Drawing.of(disc, code)
+        self._start_from(edits)
+        self._assign(draw="model" if whole is None else "start")
 
-    def _drawn(self) -> tuple[Marks, Marks]:
-        region, start = self._marks.values()
+    def _drawn(self) -> tuple[Drawing, Drawing]:
+        region, start = map(self._edits.get, _INKS)
         if region is None:
             raise NotDrawnYet("Draw the model: a region with the object's colours.")
         if start is None:
             raise NotDrawnYet("Draw the start: a region that touches the object.")
         return region, start
 
-    def _run(self, region: Marks, start: Marks, **options: Any) -> Match:
-        return match_region(self._image, self._model(region), start.mask, **options)
+    def _run(self, region: Drawing, start: Drawing, **options: Any) -> Match:
+        return match_region(self._image, self._model(region), start.labels, **options)
 
     def _result(self) -> Match:
         return self._match(*self._drawn(), **self._options())
@@ -120,7 +124,7 @@ class ContourExplorer(Explorer):
         region, start = self._drawn()
         return [
             *self._source.lines,
-            "image = scene.frames[0]",
+            "image = next(iter(frames))",
             f"model = mtlab.RegionModel.fit(image, {region.code})",
             f"start = {start.code}",
             "result = " + call("mtlab.match_region", "image", "model", "start", **self._options()),
@@ -128,34 +132,38 @@ class ContourExplorer(Explorer):
 
     def _on_stroke(self, stroke: Stroke) -> None:
         name = self.controls["draw"].value
-        before = self._marks[name]
-        mask = stroke.applied_to(before.mask if before else np.zeros(self._source.shape, bool))
-        self._marks[name] = Marks.of(mask) if mask.any() else None
-        if self._marks["model"] and not self._marks["start"] and stroke.tool != "brush":
+        before = self._edits.get(name)
+        mask = stroke.applied_to(before.labels if before else np.zeros(self._source.shape, bool))
+        self._edit({**self._edits, name: Drawing.of(mask) if mask.any() else None})
+        if list(self._edits) == ["model"] and stroke.tool != "brush":
             self.controls["draw"].value = "start"
 
     def _outlined(self, picture: np.ndarray, name: str) -> np.ndarray:
-        marks = self._marks[name]
-        return picture if marks is None else raster.outlined(picture, marks.mask, [_INKS[name]], 0)
+        drawn = self._edits.get(name)
+        return (
+            picture if drawn is None else raster.outlined(picture, drawn.labels, [_INKS[name]], 0)
+        )
 
     def _main_picture(self, mask: np.ndarray | None) -> np.ndarray:
         picture = self._backdrop if mask is None else raster.spotlit(self._backdrop, mask)
         picture = self._outlined(picture, "start")
         # The model's outline would hide the contour, which ends up in much the same place.
-        in_hand = mask is None or self.controls["draw"].value == "model"
-        return self._outlined(picture, "model") if in_hand else picture
+        is_edited = mask is None or self.controls["draw"].value == "model"
+        return self._outlined(picture, "model") if is_edited else picture
 
     def _draw(self) -> str:
         main, rounds, shape = self.pictures["contour"], self.controls["round"], self._source.shape
         main.tool = self.controls["shape"].value
         main.ink = raster.css(_INKS[self.controls["draw"].value])
-        marks = tuple(self._marks.values())
+        marks = tuple(map(self._edits.get, _INKS))
         if None in marks:
+            rounds.set_range(0, 0)
+            self._last_shown = None
             main.show(marks, lambda: self._main_picture(None))
             for name in (*_DENSITIES, "energy"):
                 self.pictures[name].show(None, lambda: raster.heat(np.zeros(shape), 0, 1))
         found, key = self._result(), (marks, *self._options().values())
-        rounds.high = len(found.history) - 1
+        rounds.set_range(0, len(found.history) - 1)
         if self._last_shown is not found:
             self._last_shown, rounds.value = found, rounds.high
         turn = rounds.value
@@ -166,7 +174,7 @@ class ContourExplorer(Explorer):
         self.pictures["energy"].show((key, turn), lambda: energy_chart(found.energies, turn, shape))
         area = f"{np.count_nonzero(mask):,} pixels inside"
         stopped = f"{found.stopped} after {len(found.history) - 1} rounds"
-        return " · ".join([*self._source.scores(mask), area, stopped])
+        return " · ".join([*score_words(self._scene, mask), area, stopped])
 
 
 contour = ContourExplorer

@@ -5,11 +5,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.explore import raster
-from mtlab.explore.base import Explorer
 from mtlab.explore.chart import Chart
 from mtlab.explore.controls import Slider
-from mtlab.explore.marks import Stroke
-from mtlab.explore.views import Picture
+from mtlab.explore.drawings import Stroke
+from mtlab.explore.editor import Editor
+from mtlab.explore.views import Picture, board, row
 from mtlab.numerics.checks import InputError, check_numbers, check_real
 from mtlab.numerics.gridcut import binary_cut
 
@@ -17,12 +17,12 @@ _GAIN = ((3, 2, -1, -3), (2, -1, -2, 1), (3, 2, -3, -3))
 _MOST_CELLS = 16
 
 
-class CutExplorer(Explorer):
+class CutExplorer(Editor):
     """Cut a tiny grid, and compare the answer with all of its labellings.
 
     A labelling scores the gain of its object cells, less ``smoothness`` for each pair of
-    side-by-side cells that it parts. A click turns a cell's gain round. The `result` is the mask of
-    the object.
+    side-by-side cells that it parts. A click, or Enter, flips the sign of a cell's gain. The
+    `result` is the mask of the object.
 
     Parameters
     ----------
@@ -37,23 +37,30 @@ class CutExplorer(Explorer):
     """
 
     def __init__(self, gain: ArrayLike | None = None, smoothness: float = 0.0) -> None:
-        self._gain = check_numbers(_GAIN if gain is None else gain, "gain").astype(float)
-        if self._gain.ndim != 2 or self._gain.size > _MOST_CELLS:
+        given = check_numbers(_GAIN if gain is None else gain, "gain").astype(float)
+        if given.ndim != 2 or given.size > _MOST_CELLS:
             raise InputError(f"gain must be (rows, columns), with at most {_MOST_CELLS} cells")
-        bits = np.arange(2**self._gain.size)[:, None] >> np.arange(self._gain.size) & 1
-        self._labellings = bits.reshape(-1, *self._gain.shape).astype(bool)
+        bits = np.arange(2**given.size)[:, None] >> np.arange(given.size) & 1
+        self._labellings = bits.reshape(-1, *given.shape).astype(bool)
         self._lengths = _parted(self._labellings)
-        top = float(np.abs(self._gain).max()) or 1.0
+        top = float(np.abs(given).max()) or 1.0
         control = Slider("Smoothness γ: the price of each cut edge", 0, 1.5 * top, top / 60)
-        grid = Picture("Orange is object; click a cell to turn its gain round", "point")
+        grid = Picture(
+            "Orange is object; click a cell to flip its gain", "point", given.shape[::-1]
+        )
         grid.on_stroke(self._action(self._on_click))
         super().__init__(
-            "A graph cut · small enough to check",
             {"grid": grid, "chart": Picture("The best score with each number of cut edges")},
             {"smoothness": control},
-            [[control]],
         )
+        self.title.text = "A graph cut · small enough to check"
+        self._lay_out(board(*self.pictures.values()), row(control))
+        self._start_from({"gain": given.tolist()})
         self.set(smoothness=smoothness)
+
+    @property
+    def _gain(self) -> np.ndarray:
+        return np.array(self._edits["gain"])
 
     def _check(self, settings: dict[str, float]) -> None:
         check_real(settings["smoothness"], "smoothness", 0)
@@ -74,9 +81,10 @@ class CutExplorer(Explorer):
         ]
 
     def _on_click(self, stroke: Stroke) -> None:
-        shape = np.array(self._gain.shape)
-        row, column = np.clip(stroke.points[0, ::-1] * shape, 0, shape - 1).astype(int)
-        self._gain[row, column] *= -1
+        gain = self._gain
+        place = np.clip(stroke.points[0, ::-1] * gain.shape, 0, np.subtract(gain.shape, 1))
+        gain[tuple(place.astype(int))] *= -1
+        self._edit({"gain": gain.tolist()})
 
     def _draw(self) -> str:
         mask, price = self._result(), self.controls["smoothness"].value
@@ -111,13 +119,13 @@ def _grid(gain: np.ndarray, mask: np.ndarray) -> np.ndarray:
     cell = raster.SIDE // max(gain.shape)
     picture = np.full((*np.multiply(gain.shape, cell), 3), 255, np.uint8)
     centres = {at: (np.array(at[::-1]) * cell + cell // 2) for at in np.ndindex(gain.shape)}
-    for (row, column), here in centres.items():
-        for other in ((row, column + 1), (row + 1, column)):
+    for (y, x), here in centres.items():
+        for other in ((y, x + 1), (y + 1, x)):
             if other not in centres:
                 continue
             there = centres[other]
             cv2.line(picture, here.tolist(), there.tolist(), raster.GREY, 5)
-            if mask[row, column] != mask[other]:
+            if mask[y, x] != mask[other]:
                 middle, across = (here + there) // 2, (there - here)[::-1] // 2
                 ends = (middle - across).tolist(), (middle + across).tolist()
                 cv2.line(picture, *ends, raster.INK, 8)

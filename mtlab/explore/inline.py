@@ -11,7 +11,7 @@ from typing import Any
 PORTRAITS = {
     "mtlab.numerics.clip.Clip": "clip",
     "mtlab.scenes.scene.Scene": "scene",
-    "mtlab.texture.model.MixedStateModel": "field",
+    "mtlab.texture.field.model.MixedStateModel": "field",
     "mtlab.texture.recognition.TextureModel": "texture_model",
     "mtlab.texture.recognition.TextureLibrary": "library",
     "mtlab.texture.segment.Segmentation": "segmentation",

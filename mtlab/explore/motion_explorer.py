@@ -1,42 +1,46 @@
 """The explorer of motion maps."""
 
-from functools import lru_cache, partial
-from typing import Unpack
+import math
+from typing import Any, Unpack
 
 import numpy as np
 
 from mtlab.explore import raster
-from mtlab.explore.base import Explorer
 from mtlab.explore.chart import MotionHistogram
-from mtlab.explore.controls import Player, Slider
-from mtlab.explore.source import Given, Loading, Source, call
-from mtlab.explore.views import Picture
+from mtlab.explore.clip_explorer import ClipExplorer
+from mtlab.explore.controls import Player, Slider, Switch
+from mtlab.explore.source import Given, Loading, call
+from mtlab.explore.views import Picture, board, row
 from mtlab.plot import motion_limit
-from mtlab.texture import motion_maps, motion_settings
+from mtlab.texture import MotionSettings, motion_maps, motion_settings
 
-_MEASURED_BY = ("window", "noise_floor", "dead_zone")
+_SMALL_CLIP = 1_000_000  # pixels in all frames: few enough to measure at each move of a slider
 
 
-class MotionExplorer(Explorer):
+class MotionExplorer(ClipExplorer):
     """See how the window, the noise floor and the dead zone shape a motion map and its histogram.
 
-    The `result` is what `mtlab.motion_maps` gives.
+    The `result` is what `mtlab.motion_maps` gives. Of a large clip, only the map on show is
+    measured until `result` is asked for.
 
     Parameters
     ----------
     source : str, path, array or Scene
         A bundled name, a file, or frames.
-    window, noise_floor, dead_zone
+    window, noise_floor, dead_zone, steady
         As for `mtlab.motion_maps`.
     **loading
-        ``seed``, ``first_frame``, ``n_frames`` (12) and ``max_side`` (480), as for
-        `mtlab.scenes.load`.
+        ``first_frame``, ``n_frames``, ``max_side``, ``seed`` and the other arguments of
+        `mtlab.scenes.load`. By default the whole clip is used, at its own size.
 
     Examples
     --------
     >>> motion("fountain", dead_zone=0.1, n_frames=4).result.shape
     (3, 240, 320)
     """
+
+    _NAME = "Motion"
+    _SOLVER_SETTINGS = ("window", "noise_floor", "dead_zone", "steady")
 
     def __init__(
         self,
@@ -45,57 +49,89 @@ class MotionExplorer(Explorer):
         window: int = 3,
         noise_floor: float | None = None,
         dead_zone: float | None = None,
+        steady: bool = True,
         **loading: Unpack[Loading],
     ) -> None:
-        self._source = Source.open(source, loading, n_frames=12)
-        frames = self._source.scene.frames
-        usual = motion_settings(frames)
-        # One scale for all settings, so that a change of colour is a change of speed.
-        self._limit = motion_limit(motion_maps(frames[:4]))
-        reach = (10 * usual.noise_floor, max(self._limit, 2 * usual.dead_zone))
-        floor, zone = (float(f"{end:.1g}") for end in reach)
         settings = {
             "window": Slider("Window", 1, 15, 2),
-            "noise_floor": Slider("Noise floor η", 0, floor, floor / 200, automatic=True),
-            "dead_zone": Slider("Dead zone", 0, zone, zone / 200, automatic=True),
-            "frame": Player("Frame", 0, len(frames) - 2, interval=100),
+            "noise_floor": Slider("Noise floor η", 0, 1, 0.01, automatic=True),
+            "dead_zone": Slider("Dead zone", 0, 1, 0.01, automatic=True),
+            "steady": Switch("Steady"),
+            "frame": Player("Frame", 0, 0, interval=100),
         }
-        super().__init__(
-            f"Motion · {self._source.scene.title}",
-            {
-                "frame": Picture("Frame"),
-                "map": Picture("Motion map: black is exactly 0"),
-                "histogram": Picture("Share of pixels by speed"),
-            },
-            settings,
-            [list(settings.values())],
-        )
-        self._maps = lru_cache(2)(partial(motion_maps, frames))
-        self._derived = lru_cache(2)(partial(motion_settings, frames))
-        self.set(window=window, noise_floor=noise_floor, dead_zone=dead_zone)
+        pictures = {
+            "frame": Picture("Frame"),
+            "map": Picture("Motion map: black is exactly 0"),
+            "histogram": Picture("Share of pixels by speed"),
+        }
+        super().__init__(source, loading, pictures, settings)
+        self._heading = [self.title, self.chooser]  # there is nothing to draw, or to undo
+        self._lay_out(board(*pictures.values()), row(*settings.values()))
+        self._calibrated = self._cached(self._calibrate)
+        self._load()
+        self.set(window=window, noise_floor=noise_floor, dead_zone=dead_zone, steady=steady)
+
+    def _load(self) -> None:
+        super()._load()
+        self._maps: tuple[dict[str, Any], Any] = {}, None  # of the whole clip, after their options
+        usual = self._calibrated(3, None, True)
+        # One scale for all settings, so that a change of colour is a change of speed.
+        self._limit = motion_limit(motion_maps(self._source.frames[:4]))
+        reach = {
+            "noise_floor": 10 * usual.noise_floor,
+            "dead_zone": max(self._limit, 2 * usual.dead_zone),
+        }
+        for name, end in reach.items():
+            end = float(f"{end:.1g}")
+            self.controls[name].set_range(0, end, end / 200)
+        self.controls["frame"].set_range(0, len(self._source.frames) - 2)
+
+    def _calibrate(self, window: int, noise_floor: float | None, steady: bool) -> MotionSettings:
+        frames = self._source.frames
+        cached = (frames[index] for index in range(len(frames)))
+        return motion_settings(cached, window=window, noise_floor=noise_floor, steady=steady)
 
     def _result(self) -> np.ndarray:
-        return self._maps(**self._values(*_MEASURED_BY))
+        if self._maps[0] != (options := self._options()):
+            self._maps = options, motion_maps(self._source.frames, **options)
+            if not self._is_small:
+                self._refresh()
+        return self._maps[1]
+
+    @property
+    def _is_small(self) -> bool:
+        return len(self._source.frames) * math.prod(self._source.shape) <= _SMALL_CLIP
+
+    def _one_map(self, index: int, derived: dict[str, Any]) -> np.ndarray:
+        frames = self._source.frames
+        options = {k: derived[k] if v is None else v for k, v in self._options().items()}
+        speeds = motion_maps([frames[index], frames[index + 1]], **options)[0]
+        # A repeated frame takes the motion of the next change.
+        return speeds if speeds.any() else motion_maps(frames[index : index + 8], **options)[0]
 
     def _code(self) -> list[str]:
-        measure = call("mtlab.motion_maps", "scene.frames", **self._values(*_MEASURED_BY))
+        measure = call("mtlab.motion_maps", "frames", **self._options())
         return [*self._source.lines, f"result = {measure}"]
 
     def _draw(self) -> str:
-        index, key = self.controls["frame"].value, tuple(self.settings.values())
-        speeds, source = self._result()[index], self._source
+        source, index = self._source, self.controls["frame"].value
+        usual = self._calibrated(*self._values("window", "noise_floor", "steady").values())
+        derived = {name: getattr(usual, name) for name in ("noise_floor", "dead_zone")}
+        for name, value in derived.items():
+            self.controls[name].suggested = value
+        is_whole = self._is_small or self._maps[0] == self._options()
+        speeds = self._result()[index] if is_whole else self._one_map(index, derived)
+        key = (is_whole, *self.settings.values())
         self.pictures["map"].show(key, lambda: raster.speeds(speeds, self._limit))
-        self.pictures["frame"].show(index, lambda: source.shown(source.scene.frames[index]))
+        self.pictures["frame"].show(index, lambda: source.shown(source.frames[index]))
         self.pictures["histogram"].show(key, lambda: self._histogram(speeds))
-        derived = self._derived(**self._values(*_MEASURED_BY))
-        for name in ("noise_floor", "dead_zone"):
-            self.controls[name].suggested = getattr(derived, name)
         return (
             f"{np.mean(speeds == 0):.0%} of the pixels are exactly 0 · blue moves towards the "
             "darker side of an edge, orange towards the brighter"
         )
 
     def _histogram(self, speeds: np.ndarray) -> np.ndarray:
+        speeds = raster.sampled(speeds)
         chart, moving = MotionHistogram(speeds, self._limit, speeds.shape), speeds[speeds != 0]
         if moving.size and (sd := moving.std()) > 0:
             density = np.exp(-0.5 * ((chart.centres - moving.mean()) / sd) ** 2)

@@ -9,7 +9,7 @@ from mtlab.explore.base import Explorer
 from mtlab.explore.chart import Chart
 from mtlab.explore.controls import Slider
 from mtlab.explore.source import call
-from mtlab.explore.views import Picture
+from mtlab.explore.views import Picture, board, row
 from mtlab.texture import MixedStateModel
 
 _SHAPE = (3, 4)
@@ -44,14 +44,14 @@ class PartitionExplorer(Explorer):
             "a": Slider("a: more sites move", -4, 1, 0.05),
         }
         super().__init__(
-            "The partition function · true against printed",
             {
                 "chart": Picture("log Z a site, on a 3 × 4 lattice"),
                 "sample": Picture("A larger sample of the same field"),
             },
             settings,
-            [list(settings.values())],
         )
+        self.title.text = "The partition function · true against printed"
+        self._lay_out(board(*self.pictures.values()), row(*settings.values()))
         self._curves = self._cached(_curves)
         self.set(a=a, coupling=coupling)
 

@@ -1,16 +1,23 @@
 """The clip that an explorer works on, and the code that loads it again."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any, Self, TypedDict
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab import scenes
+from mtlab.contour import mask_from_box
 from mtlab.explore import raster
-from mtlab.explore.marks import Marks
+from mtlab.explore.drawings import Drawing
+from mtlab.explore.frames import Frames
+from mtlab.io import count_frames, iter_frames, read_mask, read_objects
+from mtlab.io.files import existing_path
 from mtlab.numerics.checks import (
     InputError,
     check_choice,
@@ -24,16 +31,21 @@ from mtlab.plot import as_rgb
 
 Given = str | PathLike[str] | scenes.Scene | ArrayLike
 Region = str | PathLike[str] | Sequence[float] | np.ndarray | None
-MAX_SIDE = 480  # files are shrunk to this by default, so that sliders stay quick
+
+READING = ("channel", "plane", "series")
 
 
 class Loading(TypedDict, total=False):
-    """The arguments that every explorer passes on to `mtlab.scenes.load`."""
+    """The arguments that choose a part of a clip, as for `mtlab.scenes.load`."""
 
     seed: int
     first_frame: int
     n_frames: int | None
+    max_frames: int | None
     max_side: int | None
+    channel: Any
+    plane: int | str | None
+    series: int | str | None
 
 
 def call(function: str, /, *args: str, **values: Any) -> str:
@@ -44,37 +56,87 @@ def call(function: str, /, *args: str, **values: Any) -> str:
 
 @dataclass(frozen=True)
 class Source:
-    """A loaded ``scene``, and the ``lines`` of code after which it is called ``scene`` again.
+    """A clip's ``frames``, and the ``lines`` of code that call them ``frames`` again.
 
-    ``name`` and ``options`` are the arguments of `mtlab.scenes.load`; ``name`` is None for what was
-    already in memory, which the code calls ``source``.
+    A file is streamed, and ``scene`` then holds only its first frame. ``path`` is a file that has
+    exactly these frames, from ``start`` on, when it is read with the arguments ``reading``.
     """
 
     scene: scenes.Scene
+    frames: Frames
     lines: list[str]
-    name: str | None
-    options: dict[str, Any]
-    value_range: tuple[float, float] | None = None
+    seed: int = 0
+    path: Path | None = None
+    start: int = 0
+    stop: int | None = None
+    reading: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def open(cls, given: Given, loading: Loading, n_frames: int) -> Self:
-        """Load at most ``n_frames``, unless ``loading`` asks for another number."""
-        options: dict[str, Any] = {"seed": 0, "first_frame": 0, "n_frames": n_frames}
+    def open(cls, given: Given, loading: Loading, frames_needed: int) -> Self:
+        """The part that ``loading`` asks for; only its first frame if only one is needed."""
+        options: dict[str, Any] = {}
         for key, value in loading.items():
             check_choice(key, Loading.__annotations__, "argument")
-            options[key] = None if value is None else check_whole(value, key)
-        if isinstance(given, str | PathLike):
-            # Only text names a bundled scene, so a path must not turn into such a name.
-            name = given if isinstance(given, str) else _path_text(given)
-            options = {**options, "max_side": options.get("max_side", MAX_SIDE)}
-            line = "scene = " + call("mtlab.scenes.load", repr(name), **options)
-            source = cls(scenes.load(name, **options), [line], name, options)
+            if value is not None:
+                least = int(key in ("n_frames", "max_frames"))
+                options[key] = value if key in READING else check_whole(value, key, least)
+        if frames_needed == 1:
+            options["n_frames"] = 1
+        if not isinstance(given, str | PathLike):
+            source = cls._of_scene(*_from_memory(given, options), seed=options.get("seed", 0))
+        elif given in scenes.NAMES or "max_side" in options or fspath(given).endswith(".npz"):
+            source = cls._loaded(given, options)
         else:
-            source = cls(*_from_memory(given, options), None, options)
-        frames = source.scene.frames
-        if frames.dtype == np.uint8:
-            return source
-        return replace(source, value_range=(float(frames.min()), float(frames.max())))
+            source = cls._streamed(given, options)
+        if len(source.frames) < frames_needed:
+            raise InputError(f"{source.scene.name} has only one frame; at least 2 are needed")
+        return source
+
+    @classmethod
+    def _of_scene(cls, scene: scenes.Scene, lines: list[str], **fields: Any) -> Self:
+        frames = Frames(lambda start, stop: scene.frames[start:stop], len(scene.frames))
+        return cls(scene, frames, [*lines, "frames = scene.frames"], **fields)
+
+    @classmethod
+    def _loaded(cls, given: str | PathLike[str], options: dict[str, Any]) -> Self:
+        name = given if given in scenes.NAMES else str(existing_path(given).absolute())
+        scene = scenes.load(name, **options)
+        fields = {"seed": options.get("seed", 0), "start": options.get("first_frame", 0)}
+        if not scene.rendered and scene.frames.shape[1:3] == scene.source_shape:
+            bundled = (
+                scenes.bundled_folder("data").glob(f"{name}.*") if given in scenes.NAMES else ()
+            )
+            if path := next(iter(bundled), None if given in scenes.NAMES else Path(name)):
+                fields |= _part_of(path, options, len(scene.frames))
+        line = "scene = " + call("mtlab.scenes.load", repr(name), **options)
+        return cls._of_scene(scene, [line], **fields)
+
+    @classmethod
+    def _streamed(cls, given: str | PathLike[str], options: dict[str, Any]) -> Self:
+        try:
+            path = existing_path(given).absolute()
+        except InputError:
+            scenes.load(given, max_frames=1)  # its error suggests the name of a bundled scene
+            raise
+        part = _part_of(path, options, options.get("n_frames") or options.get("max_frames"))
+        start, reading = part["start"], part["reading"]
+        first = next(iter_frames(path, start, start + 1, **reading))
+        count = count_frames(path, start, part["stop"], **reading)
+        if count < options.get("n_frames", 0):
+            raise InputError(f"n_frames is {options['n_frames']}, but {given} has only {count}")
+        stop = part["stop"] = part["stop"] and start + count
+
+        def read(begin: int, end: int) -> Iterable[np.ndarray]:
+            # Some files hold a frame or two more or less than they count, so read to their end.
+            return iter_frames(
+                path, start + begin, stop if end == count else start + end, **reading
+            )
+
+        scene = scenes.Scene(
+            path.name, Clip([first], None, first.calibration), source_shape=first.shape[:2]
+        )
+        line = call("mtlab.iter_frames", repr(str(path)), start=start or None, stop=stop, **reading)
+        return cls(scene, Frames(read, count), [f"frames = {line}"], options.get("seed", 0), **part)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -82,55 +144,86 @@ class Source:
         return self.scene.frames.shape[1:3]
 
     @property
-    def seed(self) -> int:
-        """The seed of the scene, which added noise and samples use too."""
-        return self.options["seed"]
+    def is_streamed(self) -> bool:
+        """Whether frames are read from the file as they are needed."""
+        return len(self.scene.frames) < len(self.frames)
+
+    def code(self, whole: bool = False) -> list[str]:
+        """The ``lines``; with ``whole``, ``frames`` is an array and no stream."""
+        streamed, read = "frames = mtlab.iter_frames(", "frames = mtlab.read_video("
+        return [line.replace(streamed, read, whole) for line in self.lines]
+
+    @cached_property
+    def _value_range(self) -> tuple[float, float] | None:
+        frames = self.scene.frames
+        return None if frames.dtype == np.uint8 else (float(frames.min()), float(frames.max()))
 
     def shown(self, frame: np.ndarray, side: int = raster.SIDE) -> np.ndarray:
         """A frame as a panel's picture, on one grey scale for the whole clip."""
-        return raster.resized(as_rgb(frame, self.value_range), side)
+        return raster.resized(as_rgb(frame, self._value_range), side)
 
-    def region(
-        self, given: Region, name: str, read: Callable[..., np.ndarray] = scenes.read_region
-    ) -> Marks | None:
-        """An array at the loaded size, or a mask file or a box at the source's own size."""
+    def labels(
+        self, given: Any, name: str, index: int = 0, read: Callable[..., np.ndarray] = read_mask
+    ) -> np.ndarray:
+        """An array of labels at the loaded size, or a frame's from a file at the source's size."""
+        if not isinstance(given, str | PathLike):
+            return check_mask(given, self.shape, name)
+        whole = self.scene.source_shape or self.shape
+        labels = read(given, self.start + index, shape=whole)
+        return raster.resized_labels(check_mask(labels, whole, fspath(given)), self.shape)
+
+    def region(self, given: Region, name: str) -> Drawing | None:
+        """A mask as for `labels`, or a box at the source's own size."""
         if given is None:
             return None
-        value: Any
-        if isinstance(given, str | PathLike):
-            value = fspath(given)
-        elif (numbers := check_numbers(given, name)).ndim == 1:
-            value = numbers.tolist()
-        else:
-            return Marks.of(check_mask(numbers, self.shape, name) != 0)
-        code = f"mtlab.scenes.{read.__name__}(scene, {value!r})"
-        return Marks(read(self.scene, value), code)
+        if is_box(given):
+            return Drawing.of(scenes.read_region(self.scene, np.asarray(given).tolist()))
+        return Drawing.of(self.labels(given, name, read=read_objects) != 0)
 
-    def object_in(self, mask: Region) -> Marks | None:
-        """The object that ``mask`` gives, or else the one that comes with the scene."""
-        if mask is not None:
-            return self.region(mask, "the mask", scenes.read_object)
-        return None if self.scene.mask is None else Marks(self.scene.mask, "scene.mask")
-
-    def scores(self, found: np.ndarray) -> list[str]:
-        """The result against the scene's truth, as words for the line of status."""
-        scores = self.scene.score(found)
-        return [f"IoU with the truth {scores['iou']:.2f}"] if scores else []
+    def object_in(self, mask: Region, index: int = 0) -> Drawing | None:
+        """As `region`, but a box is narrowed to its object, and the default is the scene's own."""
+        if mask is None or (isinstance(mask, str) and mask == "auto"):
+            own = None if index else self.scene.mask
+            return None if own is None else Drawing.of(own, "scene.mask")
+        region: Any = self.region(mask, "the mask")
+        return Drawing.of(outline_in(self.frames[index], region.labels)) if is_box(mask) else region
 
 
-def _path_text(path: PathLike[str]) -> str:
-    return f"./{fspath(path)}" if fspath(path) in scenes.NAMES else fspath(path)
+def is_box(given: Any) -> bool:
+    """Whether a region is given as a row of numbers."""
+    return not isinstance(given, str | PathLike) and check_numbers(given, "the region").ndim == 1
+
+
+def outline_in(frame: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """The object inside the mask of a box."""
+    return mask_from_box(frame, cv2.boundingRect(box.view(np.uint8)))
+
+
+def score_words(scene: scenes.Scene, found: np.ndarray) -> list[str]:
+    """A result against the scene's truth, if it has one, for the line of status."""
+    scores = scene.score(found)
+    return [f"IoU with the truth {scores['iou']:.2f}"] if scores else []
+
+
+def _part_of(path: Path, options: dict[str, Any], count: int | None) -> dict[str, Any]:
+    start = options.get("first_frame", 0)
+    is_cut_short = count and ("n_frames" in options or "max_frames" in options)
+    reading = {key: options[key] for key in READING if key in options}
+    stop = start + count if is_cut_short else None
+    return {"path": path, "start": start, "stop": stop, "reading": reading}
 
 
 def _from_memory(given: Any, options: dict[str, Any]) -> tuple[scenes.Scene, list[str]]:
     note = "# source is what you passed to the explorer"
+    if unusable := [key for key in ("max_side", *READING) if key in options]:
+        raise InputError(
+            f"{unusable[0]} applies to files as they are read, not to frames in memory"
+        )
     if isinstance(given, scenes.Scene):
         # A scene is already cut to size, and its mask and truth belong to those frames.
-        if options["first_frame"] or options.get("max_side"):
-            raise InputError("a Scene is used whole: give first_frame and max_side to scenes.load")
+        if options.get("first_frame"):
+            raise InputError("a Scene is used whole: give first_frame to scenes.load")
         return given, [f"scene = source  {note}"]
-    if options.get("max_side"):
-        raise InputError("max_side shrinks files as they are read: shrink the array before")
     if not isinstance(given, np.ndarray | Sequence) and isinstance(given, Iterable):
         raise InputError("an explorer goes over its frames again and again: pass no stream")
     pixels, text = check_numbers(given, "the source"), "source"
@@ -142,10 +235,12 @@ def _from_memory(given: Any, options: dict[str, Any]) -> tuple[scenes.Scene, lis
         clip, text = Clip(pixels), "mtlab.Clip(source)"
     else:
         raise InputError(f"the source must be a picture or a clip, not of shape {pixels.shape}")
-    start, count = options["first_frame"], options["n_frames"]
+    start = options.get("first_frame", 0)
     if start >= len(clip):
         raise InputError(f"first_frame is {start}, but the source has only {len(clip)} frames")
-    stop = len(clip) if count is None else start + count
+    if (left := len(clip) - start) < options.get("n_frames", 0):
+        raise InputError(f"n_frames is {options['n_frames']}, but the source has only {left}")
+    stop = start + min(options.get("n_frames") or options.get("max_frames", left), left)
     for _ in checked_frames(clip[start:stop], at_least=1):
         pass
     name, shape = "your frames", clip.shape[1:3]

@@ -1,43 +1,61 @@
-"""The explorer of tracking under noise."""
+"""The explorer of tracking."""
 
-from collections.abc import Iterator
-from typing import Any, Unpack
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, Self, Unpack
 
-import cv2
 import numpy as np
 
 from mtlab import scenes
-from mtlab.contour import Track, TrackedFrame, iter_tracking, mask_from_box
+from mtlab.contour import Sam2Guide, Track, TrackingSession, mask_from_click
 from mtlab.explore import raster
-from mtlab.explore.base import Explorer, NotDrawnYet
-from mtlab.explore.chart import Chart
-from mtlab.explore.controls import Button, Choice, Player, Slider
-from mtlab.explore.marks import HELP, SHAPES, Marks, Stroke
-from mtlab.explore.source import Given, Loading, Region, Source, call
-from mtlab.explore.views import Picture
-from mtlab.numerics.checks import InputError
-from mtlab.numerics.metrics import iou
+from mtlab.explore.base import NotDrawnYet
+from mtlab.explore.controls import Choice, Player, Slider, Switch
+from mtlab.explore.drawings import HELP, SHAPES, Drawing, Stroke
+from mtlab.explore.editor import Edits
+from mtlab.explore.frames import Frames, Previews
+from mtlab.explore.progress import TrackProgress
+from mtlab.explore.prompts import Prompts, read_prompts
+from mtlab.explore.run_explorer import RunExplorer
+from mtlab.explore.saved_track import SavedTrack
+from mtlab.explore.source import Given, Loading, Region, call, outline_in
+from mtlab.explore.views import Picture, board, column, row
+from mtlab.measure.labels import step_labels
+from mtlab.numerics.checks import InputError, check_real
+from mtlab.numerics.clip import Frame
+from mtlab.numerics.stack import Stack
+from mtlab.runs.job import CORRECTION, read_marks
+from mtlab.runs.track import TrackJob
+
+_NEW = "new"
+_TRACKER_SETTINGS = ("method", "smoothness", "find_new", "guide")
+_QUICKEST_PLAYBACK = 40  # ms a frame
 
 
-class TrackingExplorer(Explorer):
-    """Draw an object, add noise, play the track, and correct it on any frame.
+class TrackingExplorer(RunExplorer):
+    """Draw objects on any frame, play their track, and correct it where it is wrong.
 
-    Frames are tracked one by one while the controls stay live; until the tracker reaches the frame
-    on show, its last outline there is grey. The `result` is what `mtlab.track_object` gives.
+    Frames are tracked in the background while the controls stay live, and a correction repeats
+    only what it can change. The `result` is what `mtlab.track_object` gives.
 
     Parameters
     ----------
     source : str, path, array or Scene
         A bundled name, a file, or frames.
     mask : array, path, (left, top, width, height) or "auto", optional
-        The object in the first frame. By default the scene's own, or what you draw.
+        The objects in frame ``at``, one label each. By default the scene's own, or what you draw.
+    corrections : dict, optional
+        Arrays or files of labels, by frame number.
+    at, absent, method, smoothness, find_new, guide
+        As for `mtlab.track_object`. Frames are counted from the first that is loaded.
+    weights : str or path, optional
+        Other weights for ``guide="sam2"`` and for clicks, as for `mtlab.contour.Sam2Guide`.
     noise : float
-        The standard deviation of the added noise, of 255.
-    method, smoothness
-        As for `mtlab.track_object`.
+        The standard deviation of noise to add, of 255.
     **loading
-        ``seed``, ``first_frame``, ``n_frames`` (60) and ``max_side`` (480), as for
-        `mtlab.scenes.load`.
+        ``first_frame``, ``n_frames``, ``max_side``, ``seed`` and the other arguments of
+        `mtlab.scenes.load`. By default the whole clip is used, at its own size.
 
     Examples
     --------
@@ -45,171 +63,281 @@ class TrackingExplorer(Explorer):
     (3, 240, 320)
     """
 
+    _NAME = "Tracking"
+    JOB = TrackJob
+    _SOLVER_SETTINGS = (*_TRACKER_SETTINGS, "noise")
+
     def __init__(
         self,
         source: Given = "object",
         *,
         mask: Region = None,
-        noise: float = 0,
+        corrections: Mapping[int, Any] | None = None,
+        at: int = 0,
+        absent: Mapping[int, Iterable[int]] | None = None,
         method: str = "default",
         smoothness: float = 1.0,
+        find_new: bool = False,
+        guide: str | None = None,
+        weights: str | Path | None = None,
+        noise: float = 0,
         **loading: Unpack[Loading],
     ) -> None:
-        self._source = Source.open(source, loading, n_frames=60)
-        self._frames = self._source.scene.frames
-        if len(self._frames) < 2:
-            raise InputError("the clip has only one frame; at least 2 are needed")
-        first = self._source.object_in(mask)
-        # What was given on each frame, after each stroke; frame 0 holds the object.
-        self._edits: list[dict[int, Marks]] = [{} if first is None else {0: first}]
-        self._started_for: tuple[Any, ...] | None = None
-        self._stream: Iterator[TrackedFrame] | None = None
-        self._steps: list[TrackedFrame] = []
-        self._overlaps: list[float] = []
-        self._outlines: dict[int, np.ndarray] = {}
-        settings = {
-            "frame": Player("Frame", 0, len(self._frames) - 1, interval=100),
-            "shape": Choice(f"Draw with ({HELP})", SHAPES),
-            "noise": Slider("Noise σ, of 255", 0, 120, 1.0),
-            "smoothness": Slider("Smoothness μ", 0, 10, 0.1),
+        controls = {
+            "frame": Player("Frame", 0, 0, interval=100),
+            "object": Choice("Object", [_NEW]),
+            "shape": Choice(f"Draw with ({HELP})", [*SHAPES, "click"]),
             "method": Choice("Method", ("default", "paper")),
+            "guide": Choice("Guide", (None, "sam2")),
+            "find_new": Switch("Find new objects that look alike"),
+            "smoothness": Slider("Smoothness μ", 0, 10, 0.1),
+            "noise": Slider("Noise σ, of 255", 0, 120, 1.0),
         }
-        frame, shape, *solver = settings.values()
-        main = Picture("")
+        main, strip = Picture(""), Picture("", "point", (100, 1))
         main.on_stroke(self._action(self._on_stroke))
-        super().__init__(
-            f"Tracking · {self._source.scene.title}",
-            {"frame": main, "chart": Picture("The track, frame by frame")},
-            settings,
-            [[frame, shape, Button("Undo", self._action(self._undo))], solver],
+        strip.on_stroke(self._action(self._on_strip))
+        super().__init__(source, loading, {"frame": main, "chart": strip}, controls)
+        gone = self._button("It is gone", self._remove_object)
+        doubt = self._button("Next doubtful frame", self._go_to_doubt)
+        lines = [("method", "guide"), ("find_new",), ("smoothness", "noise")]
+        side = column(
+            controls["object"],
+            row(controls["shape"], gone),
+            *(row(*(controls[name] for name in line)) for line in lines),
+            self.saver,
         )
-        self._noisy = self._cached(self._add_noise, size=1)
-        self.set(noise=noise, method=method, smoothness=smoothness)
+        self._lay_out(board(main, side), strip, row(controls["frame"], doubt))
+        self._weights = weights and str(weights)
+        self._sam = cache(lambda: Sam2Guide(weights=weights) if weights else Sam2Guide())
+        self._load(mask, at, corrections, absent)
+        self._assign(method=method, smoothness=smoothness, find_new=find_new, guide=guide)
+        self._assign(noise=noise, frame=at)
+        self._begin()
 
-    def _options(self) -> dict[str, Any]:
-        return self._values("method", "smoothness")
+    def _load(self, *given: Any) -> None:
+        super()._load()
+        source = self._source
+        self._previews = Previews(source.frames, source.shown) if source.is_streamed else None
+        self._progress = TrackProgress(len(source.frames), self._new_session, source.scene)
+        times: Any = [getattr(source.frames[index], "time", None) for index in (0, 1)]
+        interval = 100 if None in times else round(1000 * abs(times[1] - times[0]))
+        self.controls["frame"].interval = int(np.clip(interval, _QUICKEST_PLAYBACK, 250))
+        self.controls["frame"].set_range(0, len(source.frames) - 1)
+        self.controls["frame"].value = 0
+        edits = read_prompts(source, *given).edits
+        self._check_edits(edits)
+        self._start_from(edits)
+        self._offer_objects(min(self._prompts.objects, default=None))
 
-    def _given(self) -> tuple[Marks, dict[int, Marks]]:
-        corrections = dict(sorted(self._edits[-1].items()))
-        if 0 not in corrections:
-            raise NotDrawnYet("Draw the object on frame 0.")
-        return corrections.pop(0), corrections
+    @property
+    def _prompts(self) -> Prompts:
+        return Prompts.from_edits(self._edits)
 
-    def _add_noise(self, sigma: float) -> np.ndarray:
-        return (
-            scenes.add_noise(self._frames, sigma, seed=self._source.seed) if sigma else self._frames
-        )
+    def _given(self) -> Prompts:
+        if not (prompts := self._prompts).drawings:
+            raise NotDrawnYet("Draw the object, on any frame.")
+        return prompts
+
+    def _check_edits(self, edits: Edits) -> None:
+        last, drawn = len(self._source.frames) - 1, Prompts.from_edits(edits)
+        if (frame := max([*drawn.drawings, *drawn.absent], default=0)) > last:
+            raise InputError(f"frame {frame} has a drawing, but the last loaded frame is {last}")
+
+    # The track.
+
+    def _tracker_options(self) -> dict[str, Any]:
+        return self._values(*_TRACKER_SETTINGS)
+
+    def _seen(self, index: int, frame: np.ndarray) -> np.ndarray:
+        """A frame as the tracker sees it. Each has its own noise, so any can be read alone."""
+        if not (sigma := self.controls["noise"].value):
+            return frame
+        noisy = scenes.add_noise(frame, sigma, seed=self._source.seed + index)
+        return Frame(noisy, getattr(frame, "time", None), self._source.scene.frames.calibration)
+
+    def _read(self, start: int, stop: int) -> Iterator[np.ndarray]:
+        previews, frames = self._previews, self._source.frames
+        stream = frames[start:stop] if previews is None else previews.read(start, stop)
+        return (self._seen(index, frame) for index, frame in enumerate(stream, start))
+
+    def _new_session(self, prompts: Prompts) -> TrackingSession:
+        options = self._tracker_options()
+        options["guide"] = options["guide"] and self._sam()
+        frames = Frames(self._read, len(self._source.frames))
+        return TrackingSession(frames, **prompts.arguments(), **options)
+
+    def _current(self) -> TrackProgress:
+        self._progress.aim_at(self._prompts, tuple(self._options().values()))
+        return self._progress
+
+    def _work(self) -> bool:
+        return self._current().advance()
+
+    def _prefetch(self) -> bool:
+        return self._current().prepare() or (self._previews is not None and self._previews.fill())
 
     def _result(self) -> Track:
         self._given()
-        rows = [row for step in self._steps for row in step.rows]
-        return Track(np.stack([step.mask for step in self._steps]), rows)
+        masks, rows = Stack(len(self._source.frames)), []
+        for step in self._current():
+            masks.append(step.mask)
+            rows += step.rows
+        return Track(masks.finish(), rows)
 
     def _code(self) -> list[str]:
-        first, corrections = self._given()
-        frames, sigma = "scene.frames", self.controls["noise"].value
-        if sigma:
-            frames = call("mtlab.scenes.add_noise", frames, repr(sigma), seed=self._source.seed)
-        lines = [*self._source.lines, f"frames = {frames}", f"mask = {first.code}"]
+        prompts, options = self._given(), self._tracker_options()
+        # From a stream, the tracker cannot go back.
+        lines = self._source.code(whole=bool(prompts.at or prompts.corrections or options["guide"]))
+        if sigma := self.controls["noise"].value:
+            noisy = call(
+                "mtlab.scenes.add_noise", "f", repr(sigma), f"seed={self._source.seed} + t"
+            )
+            lines = self._source.code(whole=True)
+            lines += [f"frames = mtlab.Clip([{noisy} for t, f in enumerate(frames)], frames.times)"]
+        lines.append(f"mask = {prompts.drawings[prompts.at].code}")
         given = ["frames", "mask"]
-        if corrections:
-            entries = [f"    {index}: {marks.code}," for index, marks in corrections.items()]
+        if prompts.corrections:
+            entries = [f"    {index}: {each.code}," for index, each in prompts.corrections.items()]
             lines += ["corrections = {", *entries, "}"]
             given.append("corrections=corrections")
-        return [*lines, "result = " + call("mtlab.track_object", *given, **self._options())]
+        if options["guide"] and self._weights:
+            given.append(f"guide=mtlab.contour.Sam2Guide(weights={self._weights!r})")
+            del options["guide"]
+        options |= {"find_new": options["find_new"] or None}
+        options |= {"at": prompts.at or None, "absent": prompts.absent or None}
+        return [*lines, "result = " + call("mtlab.track_object", *given, **options)]
+
+    # The command's run.
+
+    @classmethod
+    def of_run(cls, folder: Path, job: Any, inputs: dict[str, Path], loading: Any) -> Self:
+        """The explorer of a run, for `resume`."""
+        options = {name: getattr(job, name) for name in (*_TRACKER_SETTINGS, "weights")}
+        explorer = cls(inputs["clip"], **options, **loading)
+        source, at = explorer._source, (job.at or job.start) - job.start
+        mask = job.first_mask(inputs)
+        corrections = {
+            int(role.removeprefix(CORRECTION)) - job.start: labels
+            for role, labels in read_marks(inputs, source.shape, job.start + at, first=mask).items()
+            if role.startswith(CORRECTION)
+        }
+        absent: dict[int, list[int]] = {}
+        for frame, label in job.absent or ():
+            absent.setdefault(frame - job.start, []).append(label)
+        prompts = read_prompts(source, mask, at, corrections, absent)
+        explorer._start_from(prompts.edits)
+        explorer._resumed_job = job
+        explorer._own(folder)
+        is_lone = len(prompts.objects) == 1 and not job.find_new
+        explorer._current().show_saved(SavedTrack(folder, job.start, len(source.frames), is_lone))
+        explorer._offer_objects(min(prompts.objects))
+        explorer.set(frame=at)
+        return explorer
+
+    def _solved(self) -> TrackProgress:
+        return self._current()
+
+    def _own(self, folder: Path) -> None:
+        super()._own(folder)
+        self._current().forget_outdated_saved()
+
+    def _altered_frames(self) -> Iterator[np.ndarray] | None:
+        return self._read(0, len(self._source.frames)) if self.controls["noise"].value else None
+
+    def _drawings(self) -> dict[str, Drawing]:
+        prompts, first = self._given(), self._first_frame()
+        corrections = {f"{CORRECTION}{first + k}": each for k, each in prompts.corrections.items()}
+        return {"mask": prompts.drawings[prompts.at], **corrections}
+
+    def _parameters(self) -> dict[str, Any]:
+        prompts, first, options = self._given(), self._first_frame(), self._tracker_options()
+        return options | {
+            "at": first + prompts.at if prompts.at else None,
+            "absent": [[first + frame, label] for frame, label in sorted(prompts.gone)] or None,
+            "weights": self._weights if options["guide"] else None,
+            **dict.fromkeys(("boxes", "clicks", "from_motion")),  # a resumed run's are in the mask
+        }
+
+    # Drawing.
+
+    def _labels_in(self, index: int) -> np.ndarray:
+        """What is known of a frame: its track, or else its drawing."""
+        if (step := self._current().get(index)) is not None:
+            return step_labels(step)
+        drawing = self._prompts.drawings.get(index)
+        return np.zeros(self._source.shape, np.uint8) if drawing is None else drawing.labels
+
+    def _objects(self) -> list[int]:
+        return sorted(self._prompts.objects | self._current().strip.confidences.keys())
+
+    def _offer_objects(self, chosen: int | None = None) -> None:
+        objects, control = self._objects(), self.controls["object"]
+        control.set_options([*objects, _NEW], map(raster.label_colour, objects))
+        if chosen in objects:
+            control.value = chosen
+
+    def _chosen_object(self) -> int:
+        chosen = self.controls["object"].value
+        return max(self._objects(), default=0) + 1 if chosen == _NEW else chosen
 
     def _on_stroke(self, stroke: Stroke) -> None:
-        index, before = self.controls["frame"].value, self._outline()
-        mask = stroke.applied_to(before)
-        if np.array_equal(mask, before):
-            return
-        if stroke.tool == "box" and stroke.mode == "plain":
-            mask = mask_from_box(self._frames[index], cv2.boundingRect(mask.view(np.uint8)))
-        given = {**self._edits[-1], index: Marks.of(mask)}
-        if index == 0 and not mask.any():
-            del given[0]
-        self._edits.append(given)
+        index, label = self.controls["frame"].value, self._chosen_object()
+        labels, frame = self._labels_in(index), self._source.frames
+        covered, before = stroke.covers(labels.shape), labels == label
+        if stroke.tool == "point":
+            self.footer.busy = True
+            place = np.clip(stroke.points[-1], 0, 1 - 1e-9) * labels.shape[::-1]
+            covered = mask_from_click(frame[index], place.astype(int), guide=self._sam())
+        elif stroke.tool == "box" and stroke.mode == "plain" and covered.any():
+            covered = outline_in(frame[index], covered)
+        if not np.array_equal(region := stroke.applied_to(before, covered), before):
+            self._edit(self._prompts.with_object(index, label, region, labels).edits)
+            self._offer_objects(label)
 
-    def _undo(self) -> None:
-        self._edits = self._edits[:-1] or self._edits
+    def _remove_object(self) -> None:
+        index, label = self._values("frame", "object").values()
+        if label == _NEW:
+            raise InputError("choose the object that is gone")
+        labels = self._labels_in(index)
+        self._edit(self._prompts.with_object(index, label, labels < 0, labels).edits)
 
-    def _outline(self) -> np.ndarray:
-        """The newest mask of the frame on show."""
-        index = self.controls["frame"].value
-        if marks := self._edits[-1].get(index):
-            return marks.mask
-        return self._outlines.get(index, np.zeros(self._source.shape, bool))
+    def _on_strip(self, stroke: Stroke) -> None:
+        self.controls["frame"].value = self._current().strip.frame_at(stroke.points[-1, 0])
 
-    def _forget_if_changed(self) -> None:
-        wanted = (*self._edits[-1].items(), *self._values("noise", "method", "smoothness").items())
-        if wanted != self._started_for:
-            self._started_for, self._stream, self._steps, self._overlaps = wanted, None, [], []
-        if 0 not in self._edits[-1]:
-            self._outlines.clear()
+    def _go_to_doubt(self) -> None:
+        frame = self.controls["frame"]
+        if (index := self._current().strip.next_doubt(frame.value)) is not None:
+            frame.value = index
 
-    def _work(self) -> bool:
-        self._forget_if_changed()
-        if 0 not in self._edits[-1] or len(self._steps) == len(self._frames):
-            return False
-        if self._stream is None:
-            first, corrections = self._given()
-            masks = {index: marks.mask for index, marks in corrections.items()}
-            frames = self._noisy(self.controls["noise"].value)
-            self._stream = iter_tracking(frames, first.mask, corrections=masks, **self._options())
-        try:
-            step = next(self._stream)
-        except BaseException:  # an error or an interrupt ends the stream, so start again next time
-            self._started_for = None
-            raise
-        self._steps.append(step)
-        self._outlines[step.index] = step.mask
-        if (truth := self._source.scene.truth) is not None and truth.ndim == 3:
-            self._overlaps.append(iou(step.mask, truth[step.index]))
-        return True
+    # The pictures.
 
     def _draw(self) -> str:
-        self._forget_if_changed()
-        index, main, done = self.controls["frame"].value, self.pictures["frame"], len(self._steps)
-        given = index in self._edits[-1]
-        main.tool, main.ink = self.controls["shape"].value, raster.css(raster.SKY)
-        main.title = f"Frame {index}: draw " + ("to correct it" if index else "the object")
-        colour = raster.SKY if given else raster.ORANGE if index < done else raster.GREY
-        main.show(
-            (self._started_for, index, colour, self._stream is None),
-            lambda: raster.spotlit(self._source.shown(self._seen(index)), self._outline(), colour),
-        )
-        self.pictures["chart"].show((self._started_for, index, done), lambda: self._chart(index))
+        index, shape, noise = self._values("frame", "shape", "noise").values()
+        check_real(noise, "noise", 0)
+        progress, main, drawn = self._current(), self.pictures["frame"], self._prompts.drawings
+        self._offer_objects()
+        main.tool = "point" if shape == "click" else shape
+        main.ink = raster.css(raster.label_colour(self._chosen_object()))
+        main.show((index, noise, progress.version_of(index)), partial(self._main_picture, index))
+        strip = progress.strip
+        self.pictures["chart"].show((index, strip.version), lambda: strip.picture(drawn, index))
+        self.buttons["Next doubtful frame"].disabled = not strip.doubtful().any()
         self._given()
-        if done < len(self._frames):
-            return f"Tracking: {done} of {len(self._frames)} frames"
-        row = self._steps[index].rows[0]
-        words = [f"Frame {index}: {row['status']}", f"{row['area']:,} pixels"]
-        if self._overlaps:
-            words.append(f"mean IoU with the truth {np.mean(self._overlaps[1:]):.2f}")
-        return " · ".join(words)
+        return progress.describe(index)
 
-    def _seen(self, index: int) -> np.ndarray:
-        """The frame as the tracker sees it, or with noise as strong while the slider moves."""
-        sigma = self.controls["noise"].value
-        if self._stream is None:
-            return scenes.add_noise(self._frames[index], sigma, seed=self._source.seed)
-        return self._noisy(sigma)[index]
+    def _main_picture(self, index: int) -> np.ndarray:
+        source = self._source
+        if self._previews is None or self.controls["noise"].value:
+            picture = source.shown(self._seen(index, source.frames[index]))
+        else:
+            picture = self._previews[index]
+        if index not in self._prompts.drawings and (stale := self._current().stale(index)):
+            return raster.spotlit(picture, stale.mask, [raster.GREY])
+        return raster.spotlit(picture, self._labels_in(index), numbers=True)
 
-    def _chart(self, index: int) -> np.ndarray:
-        last = len(self._frames) - 1
-        chart = Chart((0, last), (0, 1), "frame", shape=self._source.shape, whole_x=True)
-        chart.cursor(index)
-        rows = [step.rows[0] for step in self._steps]
-        curves = [("confidence", raster.BLUE, [row["confidence"] for row in rows])]
-        if self._source.scene.truth is not None:
-            curves.append(("IoU with the truth", raster.ORANGE, self._overlaps))
-        for name, colour, values in curves:
-            if values:
-                chart.line(range(len(values)), values, colour)
-            chart.key(name, colour, foot=True)
-        if drawn := list(self._edits[-1]):
-            chart.dots(drawn, np.ones(len(drawn)), raster.SKY)
-        return chart.pixels
+    def _sheet(self) -> np.ndarray:
+        main, strip = (each.pixels for each in self.pictures.values())
+        return np.vstack([main, raster.resize(strip, (len(strip), main.shape[1]))])
 
 
 tracking = TrackingExplorer

@@ -1,4 +1,4 @@
-"""The widgets that views.js draws in the browser. All their text is shown as text."""
+"""An explorer's heading, panels and footer. The browser shows all their text as text."""
 
 from collections.abc import Callable, Hashable
 from pathlib import Path
@@ -6,48 +6,73 @@ from typing import Any
 
 import numpy as np
 from anywidget import AnyWidget
-from traitlets import Bool, Bytes, Unicode
+from ipywidgets import Box, VBox, Widget
+from traitlets import Bool, Bytes, Tuple, Unicode
 
 from mtlab.explore import raster
-from mtlab.explore.marks import Stroke
+from mtlab.explore.drawings import Stroke
 
-_HERE = Path(__file__).parent
-
-
-class View(AnyWidget):
-    """A widget that views.js draws, by the function that its ``kind`` names."""
-
-    _esm = _HERE / "views.js"
+_BROWSER = Path(__file__).parent / "browser"
 
 
-class Title(View):
-    """An explorer's heading, which also brings the style sheet."""
+def script(name: str) -> str:
+    """A script of the folder browser/, after the helpers that they all share."""
+    return "".join((_BROWSER / file).read_text("utf-8") for file in ("common.js", name))
 
-    _css = _HERE / "views.css"
+
+def row(*widgets: Widget) -> Widget:
+    """Controls side by side, on as many lines as they need."""
+    return Box(widgets).add_class("mtlab-row")
+
+
+def column(*widgets: Widget) -> Widget:
+    """Controls above each other, to stand beside a panel."""
+    return VBox(widgets).add_class("mtlab-column")
+
+
+def board(*widgets: Widget) -> Widget:
+    """Panels side by side; of five, the first is large."""
+    return Box(widgets).add_class("mtlab-board").add_class(f"mtlab-board-{len(widgets)}")
+
+
+class Title(AnyWidget):
+    """An explorer's heading, which also brings the style sheet and counts the views on screen."""
+
+    _esm = script("text.js")
+    _css = (_BROWSER / "style.css").read_text("utf-8")
     kind = Unicode("title").tag(sync=True)
     text = Unicode().tag(sync=True)
+    removed = Bool()  # it was on screen and is no longer, as when its cell has run again
 
     def __init__(self, text: str) -> None:
         super().__init__(text=text)
+        self._views = 0
+        self.on_msg(self._on_message)
+
+    def _on_message(self, _widget: object, content: dict[str, Any], _buffers: object) -> None:
+        self._views += content["views"]
+        self.removed = self._views <= 0
 
 
-class Picture(View):
+class Picture(AnyWidget):
     """A panel that keeps its picture until the next is ready, and that can be drawn on.
 
     ``tool`` is "outline", "box", "brush", "point", or "" for none; ``ink`` is a CSS colour.
+    ``steps`` is how many presses of an arrow key cross the picture, across and down.
     """
 
-    kind = Unicode("picture").tag(sync=True)
+    _esm = script("picture.js")
     title = Unicode().tag(sync=True)
     image = Bytes().tag(sync=True)
     tool = Unicode().tag(sync=True)
     ink = Unicode("white").tag(sync=True)
+    steps = Tuple().tag(sync=True)
 
-    def __init__(self, title: str, tool: str = "") -> None:
-        super().__init__(title=title, tool=tool)
+    def __init__(self, title: str, tool: str = "", steps: tuple[int, ...] = (40, 30)) -> None:
+        super().__init__(title=title, tool=tool, steps=steps)
         self.pixels = np.full((3, 4, 3), 240, np.uint8)
-        self._key: Hashable = object()
         self._stroke_handler: Callable[[Stroke], None] | None = None
+        self.invalidate()
         self.on_msg(self._on_message)
 
     def show(self, key: Hashable, render: Callable[[], np.ndarray]) -> None:
@@ -56,7 +81,11 @@ class Picture(View):
             self.pixels = render()
             magnified = max(self.pixels.shape) < raster.SMALL_SIDE  # JPEG's errors would show
             self.image = raster.encode(self.pixels, ".png" if magnified else ".jpg")
-            self._key = key
+            self._key: Hashable = key
+
+    def invalidate(self) -> None:
+        """Make the next `show` render, whatever its key."""
+        self._key = object()
 
     def on_stroke(self, handler: Callable[[Stroke], None]) -> None:
         """Call ``handler`` with each finished stroke."""
@@ -74,15 +103,18 @@ class Picture(View):
             self.send("handled")
 
 
-class Footer(View):
+class Footer(AnyWidget):
     """The line of status or error, and the folded code that repeats the result."""
 
+    _esm = script("text.js")
     kind = Unicode("footer").tag(sync=True)
     status = Unicode().tag(sync=True)
     error = Unicode().tag(sync=True)
+    warning = Unicode().tag(sync=True)  # stays, whatever the status
     busy = Bool().tag(sync=True)
     code = Unicode().tag(sync=True)
     command = Unicode().tag(sync=True)
+    unfolded = Bool().tag(sync=True)
 
     def report(self, status: str, code: str, command: str | None) -> None:
         """Show a result's line, and clear any error."""

@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import shutil
+import sysconfig
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -55,9 +57,25 @@ def start_lab(root: Path, port: int | None = None, browser: bool = True) -> None
         f"--ServerApp.root_dir={root.resolve()}",
         f"--LabApp.default_url=/lab/tree/{quote(NOTEBOOKS)}/{START}",
         "--ServerApp.allow_root=True",
+        *_terminal_options(),
         *([] if browser else ["--no-browser"]),
         *([] if port is None else [f"--ServerApp.port={port}", "--ServerApp.port_retries=0"]),
     ]
+    os.environ.update(_environment(root))  # for kernels and terminals
     server: Any = LabApp.initialize_server(options, kernel_spec_manager_class=ThisInterpreter)
     server.identity_provider.token_generated = True  # or the printed address would hide it
     server.start()
+
+
+def _environment(root: Path) -> dict[str, str]:
+    """Where clips are looked for, and a PATH on which this ``mtlab`` comes first."""
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
+    return {"MTLAB_FOLDER": str(root.resolve()), "PATH": path}
+
+
+def _terminal_options() -> list[str]:
+    """Name the shell, or Jupyter may start it as a login shell, whose profile resets PATH."""
+    shell = os.environ.get("SHELL") or shutil.which("sh")
+    if os.name == "nt" or shell is None:
+        return []
+    return [f"--ServerApp.terminado_settings={ {'shell_command': [shell]}!r}"]

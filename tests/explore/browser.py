@@ -57,37 +57,87 @@ def lab_server(folder, config=None):
 
 
 @contextmanager
-def open_notebook(folder, cells, size=(1280, 800)):
-    """Open a notebook of these code cells in a new Lab, run it, and give the page."""
+def lab_page(folder, size=(1280, 720)):
+    """Run `mtlab lab` on `folder`, and give a browser's page that shows it."""
     from playwright.sync_api import sync_playwright
 
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
-    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-    nbformat.write(notebook, folder / "try.ipynb")
     with lab_server(folder) as address, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS)
         page = browser.new_page(viewport={"width": size[0], "height": size[1]})
         page.set_default_timeout(PATIENCE * 1000)
-        page.goto(re.sub(r"/lab.*\?", "/lab/tree/try.ipynb?", address))
-        page.wait_for_function(
-            """() => window.jupyterapp?.shell.currentWidget?.sessionContext
-                ?.session?.kernel?.status === "idle" """
-        )
+        page.goto(re.sub(r"/lab.*\?", "/lab?", address))
+        page.wait_for_function("window.jupyterapp?.shell.currentWidget")
         page.evaluate("jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft())")
-        run_all(page)
         yield page
         browser.close()
 
 
+def open_notebook(page, folder, name, cells):
+    """Write a notebook of these code cells beside the bundled ones, and open and run it."""
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    nbformat.write(notebook, folder / (path := f"mtlab-notebooks/{name}.ipynb"))
+    page.evaluate(
+        """async (path) => {
+            const panel = await jupyterapp.commands.execute("docmanager:open", { path });
+            await panel.context.ready;
+            await panel.sessionContext.ready;
+            window.notebook = panel;
+        }""",
+        path,
+    )
+    run_all(page)
+
+
 def run_all(page):
-    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+    page.wait_for_function(
+        """() => {
+            const kernel = notebook.sessionContext.session?.kernel;
+            const isReady = kernel?.connectionStatus === "connected" && kernel.status === "idle";
+            return isReady && jupyterapp.shell.currentWidget === notebook;
+        }"""
+    )
+    assert page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')") is not False
+
+
+def restart_kernel(page):
+    page.evaluate("notebook.sessionContext.restartKernel()")
+
+
+def run_in_terminal(page, line):
+    """Type a line into a new terminal of Lab's, as one who pastes it does."""
+    page.evaluate(
+        """async () => {
+            const cwd = "mtlab-notebooks";
+            window.terminal = await jupyterapp.commands.execute("terminal:create-new", { cwd });
+            await terminal.content.ready;
+        }"""
+    )
+    page.wait_for_function("terminal.content.session.connectionStatus === 'connected'")
+    page.locator(".jp-Terminal:visible").click()
+    page.keyboard.insert_text(line)
+    page.keyboard.press("Enter")
+    page.evaluate("jupyterapp.shell.activateById(notebook.id)")
+
+
+def until(condition):
+    """Wait for a condition. How long that takes is no part of any test."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return value
+
+
+def status(explorer):
+    return explorer.locator(".mtlab-status").inner_text()
 
 
 def in_kernel(page, expression):
     """The repr of an expression, once the kernel has dealt with everything sent before."""
     reply = page.evaluate(
         """async (value) => {
-            const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
+            const { kernel } = notebook.sessionContext.session;
             const request = { code: "", silent: true, user_expressions: { value } };
             return (await kernel.requestExecute(request).done).content.user_expressions.value;
         }""",
@@ -99,20 +149,32 @@ def in_kernel(page, expression):
 
 def explorer_in(page, cell):
     """Scroll to the explorer of a cell, and give it once all its pictures are up."""
-    page.evaluate(
-        "(cell) => jupyterapp.shell.currentWidget.content.scrollToItem(cell, 'start')", cell
-    )
-    explorer = page.locator(f'.jp-Cell[data-windowed-list-index="{cell}"] .mtlab-explorer')
+    page.evaluate("(cell) => notebook.content.scrollToItem(cell, 'start')", cell)
+    place = f'.jp-Cell[data-windowed-list-index="{cell}"] .mtlab-explorer'
+    explorer = page.locator(f"#{page.evaluate('notebook.id')} {place}")
     explorer.locator(".mtlab-status").wait_for()
     page.wait_for_function(
         """(root) => {
-            const panels = root.querySelector(".mtlab-board").children.length;
-            return panels && root.querySelectorAll(".mtlab-frame[style]").length === panels;
+            const count = (selector) => root.querySelectorAll(selector).length;
+            const waiting = count(".jupyter-widgets:not(.widget-box):empty");
+            return !waiting && count(".mtlab-frame") === count(".mtlab-frame[style]");
         }""",
         arg=explorer.element_handle(),
     )
     explorer.evaluate("(root) => root.scrollIntoView({ block: 'center' })")
     return explorer
+
+
+def assert_fits(explorer):
+    """All of an explorer is in view at once, and none of its text is cut off."""
+    room = explorer.evaluate("(root) => root.closest('.jp-WindowedPanel-outer').clientHeight")
+    assert explorer.bounding_box()["height"] <= room
+    cut_off = explorer.evaluate(
+        """(root) => [root, ...root.querySelectorAll("div, span, label, button, input")]
+            .filter((each) => each.clientWidth && each.scrollWidth > each.clientWidth + 4)
+            .map((each) => each.value || each.textContent)"""
+    )
+    assert cut_off == []
 
 
 def slider_of(explorer, label):

@@ -1,18 +1,18 @@
-"""The explorers in real JupyterLab, used with the mouse."""
-
-import time
+"""The explorers in real JupyterLab, used with the mouse and the keyboard."""
 
 import pytest
 
 from tests.explore.browser import (
     CHROMIUM,
-    PATIENCE,
+    assert_fits,
     draw,
     explorer_in,
     grab,
     in_kernel,
     open_notebook,
     slider_of,
+    status,
+    until,
 )
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on PATH")
@@ -21,9 +21,8 @@ CELLS = {
     "setup": "import mtlab, numpy as np",
     "motion": "(motion := mtlab.explore.motion(noise_floor=1.23456))",
     "field": "(field := mtlab.explore.field())",
-    "segmentation": "(segmentation := mtlab.explore.segmentation(n_frames=4, max_side=160))",
     "contour": "(contour := mtlab.explore.contour())",
-    "tracking": "(tracking := mtlab.explore.tracking(n_frames=5))",
+    "tracking": "(tracking := mtlab.explore.tracking(n_frames=60, max_side=160))",
     "cut": "(cut := mtlab.explore.graph_cut())",
     "name": "mtlab.explore.motion(mtlab.scenes.Scene('<i>x', np.eye(9).reshape(3, 3, 9)))",
     "clip": "mtlab.scenes.load('cup', n_frames=5).frames",
@@ -32,9 +31,10 @@ TWIN = [(0.86, 0.12), (0.94, 0.12), (0.94, 0.24), (0.86, 0.24)]
 
 
 @pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    with open_notebook(tmp_path_factory.mktemp("lab"), CELLS.values()) as page:
-        yield page
+def page(lab):
+    page, folder = lab
+    open_notebook(page, folder, "explorers", CELLS.values())
+    return page
 
 
 def find(page, name):
@@ -45,22 +45,11 @@ def pixels(explorer, panel=0):
     return explorer.locator(".mtlab-image").nth(panel).evaluate("(canvas) => canvas.toDataURL()")
 
 
-def until(condition):
-    deadline = time.monotonic() + PATIENCE / 4
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-
-
-def status(explorer):
-    return explorer.locator(".mtlab-status").inner_text()
-
-
 def test_a_drag_changes_the_picture_and_its_last_value_wins(page):
     explorer = find(page, "motion")
     # Being shown must not round a value to the slider's step, or switch "auto" off.
-    expected = {"window": 3, "noise_floor": 1.23456, "dead_zone": None, "frame": 0}
-    assert in_kernel(page, "motion.settings") == repr(expected)
+    expected = {"window": 3, "noise_floor": 1.23456, "dead_zone": None, "steady": True, "frame": 0}
+    assert in_kernel(page, f"motion.settings == {expected}") == "True"
     before, place = pixels(explorer, 1), explorer.bounding_box()
     drag = grab(explorer, "Dead zone")
     drag(0.9, steps=25)
@@ -86,25 +75,37 @@ def test_an_error_shows_in_the_widget_and_the_picture_stays(page):
     until(lambda: "exactly 0" in status(explorer))
 
 
+def test_a_typed_number_is_kept_whole_and_arrow_keys_move_a_slider(page):
+    explorer = find(page, "motion")
+    box = explorer.get_by_role("spinbutton", name="Dead zone")
+    box.fill("0.123456789")
+    box.press("Enter")
+    until(lambda: in_kernel(page, "motion.settings['dead_zone']") == "0.123456789")
+    cell = page.evaluate("notebook.content.activeCellIndex")
+    box.press("Enter")
+    slider_of(explorer, "Frame").focus()
+    for key in ("ArrowRight", "ArrowUp", "ArrowUp", "ArrowDown"):
+        page.keyboard.press(key)
+    until(lambda: in_kernel(page, "motion.settings['frame']") == "2")
+    assert in_kernel(page, "motion.settings['dead_zone']") == box.input_value() == "0.123456789"
+    assert page.evaluate("notebook.content.activeCellIndex") == cell
+
+
+@pytest.mark.parametrize("name", ["motion", "field", "contour", "tracking", "cut"])
+def test_it_fits_a_projector_and_no_label_is_cut_off(page, name):
+    assert_fits(find(page, name))
+
+
 def test_the_field_stays_proper_and_fits_a_region(page):
     explorer = find(page, "field")
-    before = pixels(explorer)
+    before = pixels(explorer, 2)
     grab(explorer, "h ↕")(1.1, steps=8)
     page.mouse.up()
     until(lambda: in_kernel(page, "round(field.result.h[1] / field.result.b, 2)") == "0.99")
-    until(lambda: pixels(explorer) != before)
-    draw(explorer, [(0.02, 0.1), (0.2, 0.1), (0.2, 0.9), (0.02, 0.9)], panel=1)
+    until(lambda: pixels(explorer, 2) != before)
+    draw(explorer, [(0.02, 0.1), (0.2, 0.1), (0.2, 0.9), (0.02, 0.9)])
     explorer.get_by_role("button", name="Fit to region").click()
     until(lambda: in_kernel(page, "field.result.h[0] > field.result.h[1]") == "True")
-
-
-def test_a_scribble_is_painted_and_reaches_the_code(page):
-    explorer = find(page, "segmentation")
-    before = pixels(explorer)
-    draw(explorer, [(0.1, 0.2), (0.1, 0.6)])
-    until(lambda: pixels(explorer) != before)
-    explorer.get_by_text("Repeat this result").click()
-    until(lambda: "scribbles=scribbles" in explorer.locator("pre").last.inner_text())
 
 
 def test_a_drawn_start_moves_the_contour_to_the_twin(page):
@@ -113,24 +114,38 @@ def test_a_drawn_start_moves_the_contour_to_the_twin(page):
     draw(explorer, TWIN)
     until(lambda: pixels(explorer) != before)
     assert in_kernel(page, "contour.result.mask[[40, 100], [288, 100]].tolist()") == "[True, False]"
+    rounds = in_kernel(page, "len(contour.result.history) - 1")
+    until(lambda: slider_of(explorer, "Round").get_attribute("max") == rounds)
+    page.keyboard.press("Control+z")
+    until(lambda: pixels(explorer) == before)
 
 
-def test_a_track_plays_and_takes_a_correction(page):
+def test_drawing_pauses_playback_and_the_strip_jumps(page):
     explorer = find(page, "tracking")
-    before = pixels(explorer)
+    frame = slider_of(explorer, "Frame")
+    # So slow that playback cannot reach the end, and stop by itself.
+    in_kernel(page, "setattr(tracking.controls['frame'], 'interval', 10**6)")
     explorer.get_by_label("Play").click()
-    until(lambda: status(explorer).startswith("Frame 4: tracked") and pixels(explorer) != before)
-    assert slider_of(explorer, "Frame").input_value() == "4"
-    page.keyboard.down("Shift")
+    explorer.get_by_label("Pause").wait_for()
     draw(explorer, TWIN)
-    page.keyboard.up("Shift")
-    until(lambda: status(explorer).startswith("Frame 4: given"))
-    both = "tracking.result.masks[4, [40, 110], [288, 120]].tolist()"
-    assert in_kernel(page, both) == "[True, True]"
+    explorer.get_by_label("Play").wait_for()
+    explorer.get_by_role("button", name="Undo").press("Enter")
+    draw(explorer, [(0.995, 0.5)], panel=1)
+    until(lambda: status(explorer).startswith(f"Frame {frame.input_value()}:"))
+    until(lambda: int(frame.input_value()) > 55)
+    in_kernel(page, "setattr(tracking.controls['frame'], 'interval', 40), tracking.set(frame=50)")
+    until(lambda: frame.input_value() == "50")
+    explorer.get_by_label("Play").press("Space")
+    until(lambda: status(explorer).startswith("Frame 59:"))
 
 
-def test_a_click_turns_a_cell_round(page):
-    draw(find(page, "cut"), [(0.9, 0.1)])
+def test_the_grid_of_the_cut_takes_clicks_and_keys(page):
+    explorer = find(page, "cut")
+    slider_of(explorer, "Smoothness").focus()
+    for key in ("Shift+Tab", "Shift+Tab", "ArrowDown", "ArrowLeft", "ArrowLeft", "Enter"):
+        page.keyboard.press(key)
+    until(lambda: in_kernel(page, "bool(cut.result[2, 0])") == "False")
+    draw(explorer, [(0.9, 0.1)])
     until(lambda: in_kernel(page, "bool(cut.result[0, 3])") == "True")
 
 
@@ -143,7 +158,7 @@ def test_a_name_stays_text_and_the_static_picture_waits_unseen(page):
 
 
 def test_a_clip_plays_inline(page):
-    page.evaluate(f"jupyterapp.shell.currentWidget.content.scrollToItem({len(CELLS) - 1})")
+    page.evaluate(f"notebook.content.scrollToItem({len(CELLS) - 1})")
     video = page.locator("video")
     video.evaluate("(video) => video.play()")
     until(lambda: video.evaluate("(video) => video.currentTime > 0 && video.videoWidth > 0"))

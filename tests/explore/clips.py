@@ -1,0 +1,63 @@
+"""Generated clips with known answers, for the tests and the benchmark."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import mtlab
+
+COLOURS = {1: (220, 60, 40), 2: (40, 90, 230)}
+
+
+def labels_in(folder):
+    files = sorted(Path(folder).glob("masks/*.png"))
+    if not files:
+        return mtlab.read_mask(Path(folder, "labels.png"))
+    return np.array([mtlab.read_mask(file) for file in files])
+
+
+def _texture(rng, shape, grain):
+    noise = cv2.GaussianBlur(rng.standard_normal(shape, np.float32), (0, 0), grain)
+    return (128 + 45 * noise / noise.std()).clip(0, 255).astype(np.uint8)
+
+
+def two_textures(count, shape):
+    """One texture that drifts slowly down in the left half, and quickly sideways in the right."""
+    ground, half = _texture(np.random.default_rng(0), shape, shape[1] / 200), shape[1] // 2
+    fast = max(shape[1] // 200, 2)
+    for t in range(count):
+        left, right = np.roll(ground, t, 0), np.roll(ground, fast * t, 1)
+        yield np.hstack([left[:, :half], right[:, half:]])
+
+
+def disc_centre(label, t):
+    """Where a disc is in a frame, as (x, y) shares of the picture."""
+    return 0.5 + (0.3 if label == 2 else -0.3) * np.cos(t / 40), 0.73 if label == 2 else 0.27
+
+
+def disc_labels(t, shape):
+    labels = np.zeros(shape, np.uint8)
+    for label in COLOURS:
+        centre = np.rint(np.multiply(disc_centre(label, t), shape[::-1])).astype(int)
+        cv2.circle(labels, centre.tolist(), shape[0] // 8, label, cv2.FILLED)
+    return labels
+
+
+def two_discs(count, shape):
+    """A red and a blue disc that swing across a still, grey texture."""
+    ground = np.dstack([_texture(np.random.default_rng(0), shape, 4) // 2 + 64] * 3)
+    for t in range(count):
+        frame, labels = ground.copy(), disc_labels(t, shape)
+        for label, colour in COLOURS.items():
+            frame[labels == label] = colour
+        yield frame
+
+
+def disc_outline(label, t, shape, scale=1.0):
+    """A stroke round a disc, as (x, y) shares of the picture."""
+    turns = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+    reach = scale * shape[0] / 8 / np.array(shape[::-1])
+    return (
+        disc_centre(label, t) + reach * np.column_stack([np.cos(turns), np.sin(turns)])
+    ).tolist()
