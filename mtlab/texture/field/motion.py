@@ -35,11 +35,14 @@ class Measurement:
         The dead zone is at least this many times the speed that noise alone causes.
     knee : float
         Fields see asinh(x / (knee × median speed)). Raising it compresses fast motion less.
+    floor_noise : float
+        η is also at least this many times the noise.
     """
 
     floor_share: float = 1 / 8
     noise_share: float = 1.2
     knee: float = 1.0
+    floor_noise: float = 1.5
 
 
 @dataclass(frozen=True)
@@ -168,7 +171,8 @@ def calibrate(
     noise = float(np.median([noise_level(after - before) for before, after in pairs])) / 2**0.5
     # Fine, fast texture looks like noise, so noise is never taken to hide the usual gradient.
     noise = min(noise, gradient / 4)
-    least = floor = max(1.5 * noise, gradient * measurement.floor_share)
+    floor = max(measurement.floor_noise * noise, gradient * measurement.floor_share)
+    least = max(floor, 1.5 * noise)  # noise is a gradient too
     if noise_floor is not None:
         floor = check_real(noise_floor, "noise_floor", 0) * reduction / reader.scale
     if dead_zone is None:
