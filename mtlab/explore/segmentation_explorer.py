@@ -9,6 +9,8 @@ from mtlab.explore import raster
 from mtlab.explore.chart import camera_chart, energy_chart
 from mtlab.explore.controls import Choice, Player, Slider, Switch
 from mtlab.explore.drawings import Drawing, Stroke
+from mtlab.explore.editor import Edits
+from mtlab.explore.pins import pins_for
 from mtlab.explore.run_explorer import RunExplorer
 from mtlab.explore.source import Given, Loading, call, score_words
 from mtlab.explore.views import Picture, board, row
@@ -102,7 +104,7 @@ class SegmentationExplorer(RunExplorer):
         }
         pictures["labels"].on_stroke(self._action(self._on_stroke))
         super().__init__(source, loading, pictures, settings)
-        clear = self._button("Clear", lambda: self._edit({**self._edits, "scribbles": None}))
+        clear = self._button("Clear", lambda: self._edit({"mask": self._edits.get("mask")}))
         widgets = list(settings.values())
         self._lay_out(
             board(*pictures.values()), row(*widgets[:5]), row(*widgets[5:], clear, self.saver)
@@ -177,7 +179,12 @@ class SegmentationExplorer(RunExplorer):
         return {**options, **self._fixed}
 
     def _drawings(self) -> dict[str, Drawing]:
-        return self._edits
+        edits = self._edits
+        scribbles = edits.get("scribbles")
+        if "pinned" in edits and edits["pinned classes"] == self._options()["n_classes"]:
+            scribbles = edits["pinned"]
+        drawings = {"scribbles": scribbles, "mask": edits.get("mask")}
+        return {name: drawing for name, drawing in drawings.items() if drawing is not None}
 
     def _parameters(self) -> dict[str, Any]:
         options = self._options()
@@ -223,7 +230,21 @@ class SegmentationExplorer(RunExplorer):
         marked = np.zeros(shape, np.uint8) if before is None else before.labels.copy()
         label = self.controls["brush"].index + 1
         marked[stroke.covers(shape)] = 0 if stroke.mode == "remove" else label
-        self._edit({**self._edits, "scribbles": Drawing.of(marked) if marked.any() else None})
+        edits = {"mask": self._edits.get("mask")}
+        if marked.any():
+            edits |= self._pinned(marked) | {"scribbles": Drawing.of(marked)}
+        self._edit(edits)
+
+    def _pinned(self, marked: np.ndarray) -> Edits:
+        """The scribbles with their pins. Scribbles that were given have named the classes."""
+        if "scribbles" in self._history[0]:
+            return {}
+        mask, options = {k: v for k, v in self._edits.items() if k == "mask"}, self._options()
+        pins = pins_for(self._segment(**mask, **options).labels, marked)
+        if not pins.any():
+            return {}
+        pinned = Drawing.of(np.where(marked, marked, pins))
+        return {"pinned": pinned, "pinned classes": options["n_classes"]}
 
     def _follow(self, found: Segmentation) -> None:
         """Fit the controls that depend on the result to it."""
@@ -242,9 +263,9 @@ class SegmentationExplorer(RunExplorer):
         return raster.resized(as_rgb(first))
 
     def _draw(self) -> str:
-        found, scribbles = self._result(), self._edits.get("scribbles")
+        found, scribbles = self._result(), self._drawings().get("scribbles")
         self._follow(found)
-        key, source = (*self._edits.items(), *self._options().values()), self._source
+        key, source = (*self._drawings().items(), *self._options().values()), self._source
         stage, turn = self._values("stage", "round").values()
         if stage == "cut":
             labels = found.rounds[turn - 1] if turn < len(found.grid.rounds) else found.labels
