@@ -93,6 +93,7 @@ class ContourExplorer(ClipExplorer):
         self._backdrop = self._source.shown(self._image)
         self._scene = self._source.scene
         self._last_shown: object = None
+        self._densities_of: object = None
         edits = {"start": self._source.region(start, "the start")}
         if (whole := self._source.object_in(mask)) is not None:
             self._scene = self._scene.with_mask(whole.labels)
@@ -151,6 +152,15 @@ class ContourExplorer(ClipExplorer):
         is_edited = mask is None or self.controls["draw"].value == "model"
         return self._outlined(picture, "model") if is_edited else picture
 
+    def _work(self) -> bool:
+        """Draw the densities, which take as long as the contour and can wait for it."""
+        if len(self._edits) < len(_INKS) or (found := self._result()) is self._densities_of:
+            return False
+        for name in _DENSITIES:
+            self.pictures[name].show(object(), partial(raster.density, found.log_densities, name))
+        self._densities_of = found
+        return True
+
     def _draw(self) -> str:
         main, rounds, shape = self.pictures["contour"], self.controls["round"], self._source.shape
         main.tool = self.controls["shape"].value
@@ -158,7 +168,7 @@ class ContourExplorer(ClipExplorer):
         marks = tuple(map(self._edits.get, _INKS))
         if None in marks:
             rounds.set_range(0, 0)
-            self._last_shown = None
+            self._last_shown = self._densities_of = None
             main.show(marks, lambda: self._main_picture(None))
             for name in (*_DENSITIES, "energy"):
                 self.pictures[name].show(None, lambda: raster.heat(np.zeros(shape), 0, 1))
@@ -169,8 +179,6 @@ class ContourExplorer(ClipExplorer):
         turn = rounds.value
         mask = found.history[turn]
         main.show((key, turn, main.ink), lambda: self._main_picture(mask))
-        for name in _DENSITIES:
-            self.pictures[name].show(key, partial(raster.density, found.log_densities, name))
         self.pictures["energy"].show((key, turn), lambda: energy_chart(found.energies, turn, shape))
         area = f"{np.count_nonzero(mask):,} pixels inside"
         stopped = f"{found.stopped} after {len(found.history) - 1} rounds"

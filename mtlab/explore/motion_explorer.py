@@ -74,7 +74,7 @@ class MotionExplorer(ClipExplorer):
     def _load(self) -> None:
         super()._load()
         self._maps: tuple[dict[str, Any], Any] = {}, None  # of the whole clip, after their options
-        usual = self._calibrated(3, None, True)
+        usual = self._usual = self._calibrated(3, None, True)
         # One scale for all settings, so that a change of colour is a change of speed.
         self._limit = motion_limit(motion_maps(self._source.frames[:4]))
         reach = {
@@ -90,6 +90,12 @@ class MotionExplorer(ClipExplorer):
         frames = self._source.frames
         cached = (frames[index] for index in range(len(frames)))
         return motion_settings(cached, window=window, noise_floor=noise_floor, steady=steady)
+
+    def _work(self) -> bool:
+        """Derive the automatic values anew. Until then, the last ones stand in for them."""
+        before = self._usual
+        self._usual = self._calibrated(*self._values("window", "noise_floor", "steady").values())
+        return self._usual is not before
 
     def _result(self) -> np.ndarray:
         if self._maps[0] != (options := self._options()):
@@ -115,13 +121,12 @@ class MotionExplorer(ClipExplorer):
 
     def _draw(self) -> str:
         source, index = self._source, self.controls["frame"].value
-        usual = self._calibrated(*self._values("window", "noise_floor", "steady").values())
-        derived = {name: getattr(usual, name) for name in ("noise_floor", "dead_zone")}
+        derived = {name: getattr(self._usual, name) for name in ("noise_floor", "dead_zone")}
         for name, value in derived.items():
             self.controls[name].suggested = value
         is_whole = self._is_small or self._maps[0] == self._options()
         speeds = self._result()[index] if is_whole else self._one_map(index, derived)
-        key = (is_whole, *self.settings.values())
+        key = (is_whole or self._usual, *self.settings.values())
         self.pictures["map"].show(key, lambda: raster.speeds(speeds, self._limit))
         self.pictures["frame"].show(index, lambda: source.shown(source.frames[index]))
         self.pictures["histogram"].show(key, lambda: self._histogram(speeds))

@@ -9,27 +9,33 @@ import numpy as np
 
 from mtlab.numerics.images import distance_inside
 
-_RADIUS = 0.02  # of a dot, as a share of the picture's longer side
+_DOTS_ACROSS = 8  # spread out, they are a fair sample of a class; one dot is not
 
 
 def pins_for(labels: np.ndarray, scribbles: np.ndarray) -> np.ndarray:
-    """Further scribbles: a dot in the middle of each class of the unscribbled ``labels``.
+    """Further scribbles: dots well inside each class of the unscribbled ``labels``.
 
-    There are none if the scribbles agree with the labels, or if they name the classes anew, as
-    strokes of two colours through the middle of each other's regions do.
+    There are none if every class has a scribble that agrees with it, or if the scribbles name the
+    classes anew, as strokes of two colours through the middle of each other's regions do.
     """
     pins, marked = np.zeros_like(scribbles), (scribbles > 0) & (labels >= 0)
     differs = marked & (scribbles != labels + 1)
-    if not differs.any():
+    if not differs.any() and len(np.unique(scribbles[marked])) > labels.max():
         return pins
     regions = [labels == label for label in range(labels.max() + 1)]
     depths = [distance_inside(region, border=True) for region in regions]
     middles = np.any([depth > depth.max() / 2 for depth in depths], axis=0)
     if len(np.unique(scribbles[differs & middles])) > 1:
         return pins
+    spacing = max(labels.shape) // _DOTS_ACROSS + 1
+    radius, dots = max(spacing // 10, 1), np.zeros_like(pins)
     for label, region in enumerate(regions, 1):
         room = distance_inside(region & ~differs, border=True)
-        _, depth, _, centre = cv2.minMaxLoc(room)
-        if depth:
-            cv2.circle(pins, centre, int(min(_RADIUS * max(labels.shape), depth / 2)), label, -1)
+        lattice = np.argwhere(
+            room[spacing // 2 :: spacing, spacing // 2 :: spacing] > room.max() / 3
+        )
+        centres = [cv2.minMaxLoc(room)[3], *(lattice[:, ::-1] * spacing + spacing // 2).tolist()]
+        for centre in centres:
+            cv2.circle(dots, centre, radius, label, cv2.FILLED)
+        pins[(dots == label) & (room > 0)] = label
     return pins

@@ -95,7 +95,7 @@ def speeds(motion: np.ndarray, limit: float) -> np.ndarray:
 
 def sampled(values: np.ndarray) -> np.ndarray:
     """Evenly spread values of a large map: enough for a histogram."""
-    stride = -(-max(values.shape) // SIDE)
+    stride = -(-max(values.shape) // SMALL_SIDE)
     return values[::stride, ::stride]
 
 

@@ -229,18 +229,26 @@ class SegmentationExplorer(RunExplorer):
         shape, before = self._source.shape, self._edits.get("scribbles")
         marked = np.zeros(shape, np.uint8) if before is None else before.labels.copy()
         label = self.controls["brush"].index + 1
-        marked[stroke.covers(shape)] = 0 if stroke.mode == "remove" else label
+        covered, erased = stroke.covers(shape), self._edits.get("erased")
+        marked[covered] = 0 if stroke.mode == "remove" else label
+        if stroke.mode == "remove":  # pins must not come back where they were erased
+            erased = Drawing.of(covered if erased is None else covered | (erased.labels != 0))
         edits = {"mask": self._edits.get("mask")}
         if marked.any():
-            edits |= self._pinned(marked) | {"scribbles": Drawing.of(marked)}
+            edits |= self._pinned(marked, erased) | {
+                "scribbles": Drawing.of(marked),
+                "erased": erased,
+            }
         self._edit(edits)
 
-    def _pinned(self, marked: np.ndarray) -> Edits:
+    def _pinned(self, marked: np.ndarray, erased: Drawing | None) -> Edits:
         """The scribbles with their pins. Scribbles that were given have named the classes."""
         if "scribbles" in self._history[0]:
             return {}
         mask, options = {k: v for k, v in self._edits.items() if k == "mask"}, self._options()
         pins = pins_for(self._segment(**mask, **options).labels, marked)
+        if erased is not None:
+            pins[erased.labels != 0] = 0
         if not pins.any():
             return {}
         pinned = Drawing.of(np.where(marked, marked, pins))

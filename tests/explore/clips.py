@@ -23,12 +23,13 @@ def _texture(rng, shape, grain):
 
 
 def two_textures(count, shape):
-    """One texture that drifts slowly down in the left half, and quickly sideways in the right."""
-    ground, half = _texture(np.random.default_rng(0), shape, shape[1] / 200), shape[1] // 2
-    fast = max(shape[1] // 200, 2)
+    """A pattern that shimmers slowly in the left half, and quickly in the right."""
+    rng = np.random.default_rng(0)
+    waves = [_texture(rng, shape, max(shape[1] / 200, 1.5)) - np.float32(128) for _ in range(2)]
+    speed = np.where(np.arange(shape[1]) < shape[1] // 2, 0.12, 0.9).astype(np.float32)
     for t in range(count):
-        left, right = np.roll(ground, t, 0), np.roll(ground, fast * t, 1)
-        yield np.hstack([left[:, :half], right[:, half:]])
+        frame = 128 + waves[0] * np.cos(speed * t) + waves[1] * np.sin(speed * t)
+        yield frame.clip(0, 255).astype(np.uint8)
 
 
 def disc_centre(label, t):

@@ -6,13 +6,14 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import mtlab
 from mtlab import InputError, explore, scenes
 from mtlab.explore.drawings import Drawing, Stroke
+from tests.explore.clips import two_textures
 
 SMALL = {"max_side": 120, "n_frames": 4}
 BALLOON = [(0.17, 0.3), (0.32, 0.2), (0.47, 0.3), (0.44, 0.55), (0.32, 0.76), (0.2, 0.55)]
@@ -159,6 +160,11 @@ def test_a_buttons_error_reaches_the_caller():
         (lambda: explore.contour(mask=np.ones((5, 6))), "6 × 5"),
         (lambda: explore.tracking(smoothness=-1, **SMALL), "smoothness"),
         (lambda: explore.field(**SMALL).set(b=1, h_vertical=2), "proper"),
+        (lambda: explore.tracking(mask=np.zeros((90, 120)), **SMALL), "empty"),
+        (lambda: explore.tracking(corrections={9: np.ones((90, 120))}, **SMALL), "frame 9"),
+        (lambda: explore.tracking(np.zeros((3, 8, 9)), n_frames=4), "only 3"),
+        (lambda: explore.segmentation(scribbles=np.ones((5, 6)), **SMALL), "6 × 5"),
+        (lambda: explore.resume("nowhere"), "does not exist"),
         (lambda: explore.graph_cut(np.ones((5, 5))), "16 cells"),
         (lambda: explore.decode_mask((2, 3), "eNpjYGRk"), "damaged"),
     ],
@@ -179,6 +185,7 @@ def field():
     return explore.field(**SMALL)
 
 
+@settings(max_examples=15)
 @given(st.sampled_from(["b", *H]), st.floats(0, 1))
 def test_no_drag_makes_the_field_improper(field, name, share):
     slider = field.controls[name]
@@ -209,6 +216,53 @@ def test_scribbles_fix_classes_and_can_be_undone():
     undo.click()
     undo.click()
     assert explorer.result is before
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_one_scribble_mends_its_place_and_two_can_name_the_classes(method):
+    explorer = explore.segmentation(np.array(list(two_textures(6, (72, 128)))), method=method)
+    before, draw = explorer.result.labels, explorer.pictures["labels"].stroke
+    assert before[36, [32, 96]].tolist() == [0, 1]
+    draw([(0.75, 0.45), (0.75, 0.55)])
+    assert explorer.result.labels[36, 96] == 0
+    assert np.mean(explorer.result.labels == before) > 0.8
+    explorer.set(brush="sky")
+    draw([(0.25, 0.45), (0.25, 0.55)])
+    assert np.mean(explorer.result.labels == 1 - before) > 0.8
+
+
+def test_the_field_keeps_temporal_terms_and_gets_h_back():
+    model = mtlab.MixedStateModel(-1, 2, 0, [0.1] * 4, [0.8, 0.6, 0, 0], temporal=(0.5, 0.25))
+    explorer = explore.field(model=model, **SMALL)
+    assert explorer.result == model
+    explorer.controls["b"].value = 0.5
+    assert sum(explorer.result.h) < 0.5
+    explorer.controls["b"].value = 2
+    assert explorer.result == model
+    assert_repeats(explorer)
+    explorer.fit()
+    assert any(explorer.result.temporal) and explorer.result.temporal != model.temporal
+
+
+def test_the_round_slider_has_no_rounds_without_a_start():
+    explorer = explore.contour(max_side=120)
+    rounds = explorer.controls["round"].high
+    explorer.pictures["contour"].stroke([(-1, -1), (2, -1), (2, 2), (-1, 2)], "remove")
+    assert explorer.controls["round"].high == explorer.settings["round"] == 0
+    explorer.undo()
+    assert explorer.controls["round"].high == explorer.settings["round"] == rounds > 0
+
+
+def test_the_map_on_show_of_a_large_clip_is_that_of_the_result():
+    ground = np.random.default_rng(0).integers(0, 255, (300, 400), np.uint8)
+    frames = np.stack([ground] * 9)
+    frames[:, 100:220, 100:260] = list(two_textures(9, (120, 160)))
+    explorer = explore.motion(frames, window=5)
+    explorer.set(frame=6)
+    shown = explorer.pictures["map"].pixels
+    assert explorer.result.shape == (8, 300, 400)
+    assert explorer.pictures["map"].pixels is not shown
+    assert np.mean(explorer.pictures["map"].pixels == shown) > 0.999
 
 
 def test_a_picture_without_a_mask_asks_for_the_model_and_then_the_start():

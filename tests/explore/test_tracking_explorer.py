@@ -1,0 +1,95 @@
+"""Several objects, corrections that resume, the confidence strip, and frames on demand."""
+
+import sys
+import weakref
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mtlab
+from mtlab import explore
+from mtlab.explore.frames import Frames
+from mtlab.explore.strip import Strip
+from tests.explore.clips import disc_labels, disc_outline, two_discs
+
+SHAPE = (72, 128)
+
+
+def test_a_mask_with_two_objects_keeps_their_numbers():
+    mask = np.array([0, 3, 300])[disc_labels(0, SHAPE)]
+    explorer = explore.tracking(np.array(list(two_discs(4, SHAPE))), mask=mask)
+    assert explorer.controls["object"].options == (3, 300, "new")
+    assert np.unique(explorer.result.masks[-1]).tolist() == [0, 3, 300]
+
+
+def test_a_correction_tracks_on_from_its_frame(monkeypatch):
+    frames = np.array(list(two_discs(60, SHAPE)))
+    explorer = explore.tracking(frames, mask=disc_labels(0, SHAPE))
+    explorer.set(frame=55)
+    read, seen = [], explorer._seen
+    monkeypatch.setattr(explorer, "_seen", lambda k, frame: read.append(k) or seen(k, frame))
+    explorer.pictures["frame"].stroke(disc_outline(1, 55, SHAPE, 0.9))
+    assert explorer.result.table.query("frame == 55")["status"].tolist() == ["given", "given"]
+    assert max(read) == 59 and min(read) > 20  # the tracker mends up to 32 frames in one read
+
+
+def test_a_vanished_object_is_doubtful_until_it_is_said_to_be_gone():
+    frames = np.array(list(two_discs(12, SHAPE)))
+    frames[7:, :36] = frames[0, :36, ::-1].mean(-1, keepdims=True).clip(110, 140)
+    explorer = explore.tracking(frames, mask=disc_labels(0, SHAPE))
+    explorer.buttons["Next doubtful frame"].click()
+    assert explorer.settings["frame"] == 7
+    explorer.buttons["It is gone"].click()
+    assert explorer.buttons["Next doubtful frame"].disabled
+
+
+def test_one_doubtful_frame_in_thousands_shows_and_can_be_clicked():
+    strip = Strip(5000)
+    for index in range(5000):
+        strip.add(index, [{"object": 1, "confidence": float(index != 3001)}], set())
+    red, green, _ = strip.picture([], 0)[0].T.astype(int)
+    assert np.flatnonzero(red > green + 50).tolist() == [660]
+    assert (strip.frame_at(0.603), strip.frame_at(0.5)) == (3001, 2500)
+    assert strip.next_doubt(4000) == 3001
+
+
+def test_a_click_draws_what_the_network_outlines(monkeypatch):
+    def outline(frame, point, guide):
+        return (frame == frame[point[1], point[0]]).all(-1)
+
+    explorer = explore.tracking(np.array(list(two_discs(3, SHAPE))))
+    module = sys.modules["mtlab.explore.tracking_explorer"]
+    monkeypatch.setattr(module, "mask_from_click", outline)
+    monkeypatch.setattr(module, "Sam2Guide", object)
+    explorer.set(shape="click")
+    explorer.pictures["frame"].stroke([(0.8, 0.73)])
+    assert np.array_equal(explorer.result.masks[0], disc_labels(0, SHAPE) == 2)
+
+
+def test_a_long_file_is_not_held_in_memory(monkeypatch):
+    np.save("long.npy", list(two_discs(120, SHAPE)))
+    frames = []
+
+    def watched(*args, **options):
+        for frame in mtlab.iter_frames(*args, **options):
+            frames.append(weakref.ref(frame))
+            yield frame
+
+    monkeypatch.setattr("mtlab.explore.source.iter_frames", watched)
+    explorer = explore.tracking("long.npy", mask=disc_labels(0, SHAPE) == 1)
+    for index in range(0, 120, 7):
+        explorer.set(frame=index)
+    assert len(frames) >= 120 and sum(frame() is not None for frame in frames) < 10
+
+
+@given(st.lists(st.integers(-99, 99), max_size=40))
+def test_frames_come_in_any_order(indices):
+    def read(start, stop):
+        return (np.broadcast_to(k, (1024, 1024)) for k in range(start, stop))
+
+    frames = Frames(read, 100)
+    assert [frames[index][0, 0] for index in indices] == [index % 100 for index in indices]
+    with pytest.raises(IndexError):
+        frames[100]
