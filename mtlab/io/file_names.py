@@ -22,7 +22,7 @@ _WORDS = {
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 _DATE = r"(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[-_ t]?\d{6}(?:[-_.]\d{3,6})?)?"
 _DAY_FIRST = r"[0-3]\d[-_.][0-3]\d[-_.](?:19|20)\d\d"
-_CLOCK = r"\d\d?[-_.:h]\d\d?[-_.:m]\d\d?(?:[-_.,]\d{3,6})?"
+_CLOCK = r"\d\d?(?:-\d\d?-|_\d\d_|\.\d\d?\.|:\d\d?:|h\d\d?m)\d\d?(?:[-_.,]\d{3,6})?"
 _NUMBER = re.compile(rf"({_DATE}|{_DAY_FIRST}|{_CLOCK}|\d+(?:[.,]\d+)?)(?!\d)")
 
 

@@ -1,7 +1,6 @@
 """Folders of numbered pictures or stacks."""
 
 from collections.abc import Iterator
-from copy import deepcopy
 from dataclasses import replace
 from itertools import chain, repeat
 from pathlib import Path
@@ -24,9 +23,9 @@ class PictureFiles:
     """Picture files and TIFF stacks, in the order given, as a clip."""
 
     def __init__(self, files: list[Path], choice: Choice) -> None:
-        self.files, self._choice = files, deepcopy(choice)
-        self._stacks: dict[Path, TiffStack] = {}
-        self._stack(files[0], choice)  # takes from the choice what the files have inside
+        self.files, self._inside = files, dict(choice.left)  # what is left to choose in each file
+        self._counts: dict[int, int] = {}
+        self._interval = _stack(files[0], choice).metadata.interval if is_tiff(files[0]) else None
 
     def count(self, stop: int | None) -> int:
         return sum(len(pages) for _, pages in self._parts(0, stop))
@@ -34,16 +33,16 @@ class PictureFiles:
     def pictures(self, start: int, stop: int | None) -> Pictures:
         parts, first = list(self._parts(start, stop)), None
         # Optimisers store the frames of a colour clip that happen to be grey as grey files.
-        colour = any(not is_tiff(file) and is_colour(file) for file, _ in parts)
-        opening = self._stack(self.files[0])
-        interval = opening and opening.metadata.interval
+        colour = len(self.files) > 1 and any(
+            not is_tiff(file) and is_colour(file) for file, _ in parts
+        )
 
         def read(part: tuple[Path, range]) -> Iterator[tuple[Path, Picture]]:
             file, pages = part
-            stack = self._stack(file)
-            pictures = stack.pictures(pages.start, pages.stop) if stack else [read_picture(file)]
-            # One picture is decoded here, in a thread; a stack is too large to hold.
-            return zip(repeat(file), list(pictures) if len(pages) == 1 else pictures)
+            if not is_tiff(file):
+                return iter([(file, read_picture(file))])
+            stack = _stack(file, Choice(**self._inside), preload=True)
+            return zip(repeat(file), stack.pictures(pages.start, pages.stop))
 
         for index, (file, picture) in enumerate(chain.from_iterable(map_ahead(read, parts)), start):
             if colour and picture.pixels.shape[2:] < (3,) and picture.palette is None:
@@ -52,7 +51,7 @@ class PictureFiles:
             first = first or kind
             if kind != first:
                 raise InputError(f"{file} is {kind} but {parts[0][0].name} is {first}")
-            yield replace(picture, time=index * interval if interval else None)
+            yield replace(picture, time=self._interval and index * self._interval)
 
     def _parts(self, start: int, stop: int | None) -> Iterator[tuple[Path, range]]:
         """The files that hold frames from ``start`` up to ``stop``, each with those of its own."""
@@ -60,18 +59,26 @@ class PictureFiles:
         for file in self.files:
             if stop is not None and before >= stop:
                 return
-            stack = self._stack(file)
-            own = range(stack.count(None) if stack else 1)
+            own = range(self._count_in(file))
             if pages := own[max(start - before, 0) : stop and stop - before]:
                 yield file, pages
             before += len(own)
 
-    def _stack(self, file: Path, choice: Choice | None = None) -> "TiffStack | None":
-        if file not in self._stacks and is_tiff(file):
-            from mtlab.io.tiff import TiffStack
+    def _count_in(self, file: Path) -> int:
+        if not is_tiff(file):
+            return 1
+        # Opening thousands of files is slow, and those of the same length hold as many frames.
+        with reading(file, "a TIFF file"):
+            length = file.stat().st_size
+        if length not in self._counts:
+            self._counts[length] = _stack(file, Choice(**self._inside)).count(None)
+        return self._counts[length]
 
-            self._stacks[file] = TiffStack(file, choice or deepcopy(self._choice), in_folder=True)
-        return self._stacks.get(file)
+
+def _stack(file: Path, choice: Choice, preload: bool = False) -> "TiffStack":
+    from mtlab.io.tiff import TiffStack
+
+    return TiffStack(file, choice, in_folder=True, preload=preload)
 
 
 def picture_files(folder: Path) -> list[Path]:

@@ -15,6 +15,7 @@ from mtlab.io.files import PathLike, existing_path
 from mtlab.io.folders import frame_files
 from mtlab.io.labelling import APART, Labels, labels_of
 from mtlab.io.masks import PALETTE
+from mtlab.io.pictures import PICTURE_SUFFIXES, is_animation, is_tiff, read_picture
 from mtlab.io.source import Choice, Picture
 from mtlab.numerics.checks import InputError, check_whole
 from mtlab.numerics.clip import Frame
@@ -148,6 +149,8 @@ def _pictures(file: Path, only: int | None, shape: Shape) -> Iterator[tuple[int,
     elif file.is_dir():
         files = [(n, each) for n, each in _numbered(frame_files(file)) if only in (None, n)]
         yield from map_ahead(lambda each: (each[0], _picture(each[1], None, None)), files)
+    elif file.suffix.lower() in PICTURE_SUFFIXES and not (is_tiff(file) or is_animation(file)):
+        yield 0, _marked_if_own(read_picture(file))
     else:
         is_array = file.suffix.lower() in ARRAY_SUFFIXES
         source = ArrayFile(file, "labels") if is_array else open_source(file, Choice())

@@ -31,40 +31,50 @@ class TiffStack:
     In a folder, the files count time, so a lone axis of planes or channels is not taken for it.
     """
 
-    def __init__(self, path: Path, choice: Choice, *, in_folder: bool = False) -> None:
-        self.path, self._in_folder = path, in_folder
+    def __init__(
+        self, path: Path, choice: Choice, *, in_folder: bool = False, preload: bool = False
+    ) -> None:
+        self.path, self._in_folder, self.metadata = path, in_folder, Metadata()
         # For each frame: its series, or None for the file's pages; its page; and its sample.
         self._keys: list[tuple[int | None, int, int]] = []
         self._times: list[float] | None = None
         with _opened(path) as tiff:
             _check_whole(tiff, path)
-            found = [k for k, each in enumerate(tiff.series) if not each.keyframe.is_reduced] or [0]
-            if len(found) > 1 and _is_one_clip(tiff, [tiff.series[k] for k in found]):
-                self.metadata = Metadata()
-                self._keys = [(None, p.index, -1) for p in tiff.pages if not p.keyframe.is_reduced]
-                return
-            if len(found) > 1:
-                names = [tiff.series[k].name for k in found]
-                found = np.ravel(found[choice.take("series", names, path)]).tolist()
-            asked = choice.left
-            for number in found:
-                choice.left = dict(asked)
-                self._add(tiff, number, choice)
+            self._find_frames(tiff, choice)
+            # Opening a file takes longer than reading a lone frame, so it is not done twice.
+            self._lone = self._read(tiff, 0) if preload and len(self._keys) == 1 else None
 
     def count(self, stop: int | None) -> int:
         return len(self._keys[:stop])
 
     def pictures(self, start: int, stop: int | None) -> Pictures:
-        known = self.metadata
+        if self._lone and start == 0:
+            yield self._lone
+            return
         with _opened(self.path) as tiff:
-            for index, key in enumerate(self._keys[start:stop], start):
-                time = self._times[index] if self._times else None
-                yield replace(
-                    _picture(tiff, *key, self.path),
-                    time=time,
-                    calibration=known.calibration,
-                    is_labels=known.first_frame is not None,
-                )
+            for index in range(start, self.count(stop)):
+                yield self._read(tiff, index)
+
+    def _read(self, tiff: Any, index: int) -> Picture:
+        return replace(
+            _picture(tiff, *self._keys[index], self.path),
+            time=self._times[index] if self._times else None,
+            calibration=self.metadata.calibration,
+            is_labels=self.metadata.first_frame is not None,
+        )
+
+    def _find_frames(self, tiff: Any, choice: Choice) -> None:
+        found = [k for k, each in enumerate(tiff.series) if not each.keyframe.is_reduced] or [0]
+        if len(found) > 1 and _is_one_clip(tiff, [tiff.series[k] for k in found]):
+            self._keys = [(None, p.index, -1) for p in tiff.pages if not p.keyframe.is_reduced]
+            return
+        if len(found) > 1:
+            names = [tiff.series[k].name for k in found]
+            found = np.ravel(found[choice.take("series", names, self.path)]).tolist()
+        asked = choice.left
+        for number in found:
+            choice.left = dict(asked)
+            self._add(tiff, number, choice)
 
     def _add(self, tiff: Any, number: int, choice: Choice) -> None:
         """Append the frames of one series."""
@@ -87,10 +97,8 @@ class TiffStack:
         sizes = [n for _, n in outer]
         places = np.ravel(np.arange(np.prod(sizes, dtype=int)).reshape(sizes)[*where]).tolist()
         samples = page.samplesperpixel if by_sample else 1
-        is_lone = len(tiff.pages) == 1 and not series.is_truncated  # spares a look at the series
         self._keys += [
-            (None if is_lone else number, place // samples, place % samples if by_sample else -1)
-            for place in places
+            (number, place // samples, place % samples if by_sample else -1) for place in places
         ]
         chosen = {role: k for role, k in zip(roles, where, strict=True) if isinstance(k, int)}
         self._times = self.metadata.times(len(self._keys), chosen)

@@ -169,6 +169,8 @@ def test_a_folder_of_one_hyperstack_a_frame():
         ("img_ch0{k}_{t}.ome.tif", "channel", "ch02"),
         ("t{t}z{k}.png", "plane", "z2"),
         ("cam{k}_{t:04}.png", "series", "cam2"),
+        ("cam{k}_{t}.5.png", "series", "cam2"),
+        ("0_{t}_{k}.png", "series", "#2"),
         ("cam{k}.{t:04}.png", "series", "cam2"),
         ("cam{k}_{t}_17000{t}{k}.png", "series", "cam2"),
         ("{k}_{t:04}.png", "series", "#2"),
@@ -217,3 +219,33 @@ def test_dates_of_unclear_order_are_refused():
     save_all(["31-05-2024.png", "01-06-2024.png"], DATA[0, 0])
     with pytest.raises(InputError, match="unclear order"):
         read_video("clip")
+
+
+def test_a_hyperstack_that_is_cut_short_is_not_read_as_plain_pages():
+    tifffile.imwrite("a.tif", DATA, imagej=True, truncate=True, metadata={"axes": "TZCYX"})
+    Path("a.tif").write_bytes(Path("a.tif").read_bytes()[:9000])
+    with pytest.raises(InputError, match="cut short"):
+        read_video("a.tif", channel=0, plane=0)
+
+
+def test_one_file_of_an_ome_set():
+    def save(files):
+        """Two channels of five frames, where ``files`` names the file of each channel."""
+        places = "".join(
+            f'<TiffData FirstC="{c}" FirstT="{t}"><UUID FileName="{file}">{file}</UUID></TiffData>'
+            for c, file in enumerate(files)
+            for t in range(5)
+        )
+        sizes = f'SizeX="24" SizeY="16" SizeZ="1" SizeT="5" SizeC="{len(files)}" PhysicalSizeX="3"'
+        pixels = f'<Pixels DimensionOrder="XYTCZ" Type="uint16" {sizes}>{places}</Pixels>'
+        text = f'<?xml version="1.0"?><OME UUID="a.tif"><Image>{pixels}</Image></OME>'
+        own = np.tile(DATA[:, 0, 0], (files.count("a.tif"), 1, 1))
+        tifffile.imwrite("a.tif", own, description=text, metadata=None, **GREY)
+
+    save(["b.tif", "a.tif"])
+    clip = read_video("a.tif")
+    assert_array_equal(clip, DATA[:, 0, 0])
+    assert clip.calibration.pixel_size == 3
+    save(["b.tif", "a.tif", "a.tif"])
+    with pytest.raises(InputError, match="several channels, planes or series of a set"):
+        read_video("a.tif")

@@ -1,3 +1,0 @@
-"""The progress bar of long jobs."""
-
-from mtlab.io.files import progress_bar as progress_bar
