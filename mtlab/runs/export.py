@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +61,8 @@ def run_notebooks(notebooks: Mapping[str, Path], report: Report) -> dict[str, An
                 for name, path in notebooks.items()
             }
             for name, future in runs.items():
+                while not future.done():
+                    wait([future], 0.2)  # on Windows, Ctrl-C cannot end a wait without a limit
                 try:
                     documents[name] = future.result()
                 except NotebookError as error:

@@ -99,6 +99,7 @@ CLAIMS = {
         "np.mean(travelling[200:][grass] != 0) > 0.3 > 0.15 > np.mean(turning[200:][grass] != 0)",
         "np.mean(travelling[:200][~scene.truth[:200]] != 0) < 0.15",
         "scene.score(explorer.result.labels)['iou'] > 0.85",
+        "explorer.set(steady=False)\nscene.score(explorer.result.labels)['iou'] < 0.7",
         "untouched",
         "speed[True] < 0.05 and speed[False] > 0.3",
     ],
