@@ -218,9 +218,7 @@ class _Reader:
                 opened.enter_context(closing(source.pictures(start, self._stop)))
                 for source in self._sources
             ]
-            for index, pictures in enumerate(zip(*streams, strict=False), start):
-                parts = list(map(self._channel, pictures, self._choices))
-                pixels = parts[0] if len(parts) == 1 else np.dstack(parts)
+            for index, pixels in enumerate(map(self._frame, *streams), start):
                 layout = "colour" if pixels.ndim == 3 else "grey"
                 kind = f"{size_text(pixels.shape)} {layout} {pixels.dtype}"
                 first = first or kind
@@ -228,11 +226,16 @@ class _Reader:
                     raise InputError(
                         f"{file}: frame {index} is {kind} but frame {start} is {first}"
                     )
-                yield Frame(pixels, pictures[0].time, pictures[0].calibration)
+                yield pixels
         if first is None:
             count = self._sources[0].count(self._stop) if start else 0
             cause = f"has {count} frames, so none from frame {start} on"
             raise InputError(f"{file} {cause if count else 'holds no frames'}")
+
+    def _frame(self, *pictures: Picture) -> Frame:
+        parts = list(map(self._channel, pictures, self._choices))
+        pixels = parts[0] if len(parts) == 1 else np.dstack(parts)
+        return Frame(pixels, pictures[0].time, pictures[0].calibration)
 
     def _channel(self, picture: Picture, choice: Choice) -> np.ndarray:
         """The picture's colours, or the chosen one of them if the reader left that choice."""
