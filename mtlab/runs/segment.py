@@ -10,7 +10,7 @@ import numpy as np
 
 import mtlab
 from mtlab.io import load_model, save_model
-from mtlab.io.files import reading, write_json
+from mtlab.io.files import PathLike, existing_path, reading, write_json
 from mtlab.io.masks import save_labels
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.clip import Frame
@@ -55,7 +55,9 @@ class SegmentJob(Job):
         options: dict[str, Any] = {role: marks.get(role) for role in ("scribbles", "mask")}
         options |= {name: getattr(self, name) for name in _PASSED_ON}
         if "features" in inputs:
-            options["features"] = self._features(inputs["features"], clip, first.shape)
+            options["features"] = read_features(
+                inputs["features"], first.shape, self.start, self.count(clip)
+            )
         library = _read_library(inputs["library"]) if "library" in inputs else None
         if self.moving:
             if self.method != "default" or self.learn or library:
@@ -110,26 +112,25 @@ class SegmentJob(Job):
         self._save_camera(drafts, cameras)
         return Outcome(result, f"{count} frames labelled")
 
-    def _features(self, file: Path, clip: Path, shape: tuple[int, ...]) -> np.ndarray:
-        """Features with a time axis may cover the whole clip, or only the job's frames."""
-        if file.suffix.lower() == ".npy":
-            with reading(file, "an array"):
-                features = np.load(file, mmap_mode="r")
-        else:
-            features = np.asarray(mtlab.read_video(file))
-            features = features[0] if len(features) == 1 else features
-        if features.shape[1:3] == shape[:2] and (self.start or self.stop):
-            return (
-                features if len(features) == self.count(clip) else features[self.start : self.stop]
-            )
-        return features
-
     def _save_camera(self, drafts: Path, parts: list[Any]) -> None:
         rows = np.vstack([np.column_stack([p.path, p.roll, p.zoom, p.gain]) for p in parts])
         with csv_writer(drafts / "camera.csv") as table:
             table.writerow(["frame", "x", "y", "roll", "zoom", "gain"])
             for number, row in enumerate(rows.astype(float).round(6).tolist(), self.start):
                 table.writerow([number, *row])
+
+
+def read_features(path: PathLike, shape: tuple[int, ...], start: int, count: int) -> np.ndarray:
+    """The features of ``count`` frames from ``start``. The file may also cover the whole clip."""
+    file = existing_path(path)
+    if file.suffix.lower() == ".npy":
+        with reading(file, "an array"):
+            features = np.load(file, mmap_mode="r")
+    else:
+        features = np.asarray(mtlab.read_video(file))
+        features = features[0] if len(features) == 1 else features
+    has_more_frames = features.shape[1:3] == shape[:2] and len(features) != count
+    return features[start : start + count] if has_more_frames else features
 
 
 def _read_library(path: Path) -> Any:

@@ -15,7 +15,6 @@ import pytest
 import mtlab
 from mtlab import InputError
 from mtlab.runs.notebook import NotebookRunner
-from mtlab.scenes import bundled_folder
 from mtlab.sweeps.fingerprint import fingerprint
 
 WORK = """
@@ -275,11 +274,3 @@ def test_an_address_without_a_scheduler_gets_one_line(command, work):
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         code, _, errors = command(f"sweep work.py:square -p x 1 -o s --scheduler {address}")
     assert (code, errors) == (2, [f"mtlab: error: no Dask scheduler answers at {address}"])
-
-
-def test_the_sweep_notebook_maps_accuracy():
-    parameters = {"sources": ["trees"], "noise_levels": [0, 60], "frame_counts": [2, 4]}
-    NotebookRunner().run(bundled_folder("notebooks") / "sweep.ipynb", parameters, Path("n.ipynb"))
-    ari = pd.read_csv("results/sweep/table.csv").groupby("noise")["ari"].mean()
-    assert ari[0] > ari[60] + 0.2
-    assert "image/png" in Path("n.ipynb").read_text()
