@@ -5,6 +5,7 @@ from itertools import chain, starmap
 from os import PathLike
 from typing import Any
 
+import cv2
 import numpy as np
 
 from mtlab.numerics.checks import InputError, check_numbers, check_whole, size_text
@@ -25,8 +26,10 @@ class LabelStream:
         if isinstance(labels, str | PathLike):
             raise InputError(f"{name} must be arrays; read files with mtlab.io.iter_masks")
         self._lone_label, self.textures = _lone_label(labels), hasattr(labels, "labels")
-        labels = getattr(labels, "masks", labels)
-        labels = getattr(labels, "labels", getattr(labels, "mask", labels))
+        if isinstance(labels, np.ma.MaskedArray):
+            labels = labels.astype(np.promote_types(labels.dtype, np.int8)).filled(-1)
+        held = (getattr(labels, name, None) for name in ("masks", "labels", "mask"))  # by a result
+        labels = next((each for each in held if each is not None), labels)
         if isinstance(labels, Mapping):
             labels = sorted(labels.items(), key=lambda item: check_whole(item[0], "a frame number"))
         if not isinstance(labels, Iterable) or getattr(labels, "ndim", 2) not in (2, 3):
@@ -75,7 +78,9 @@ def whole_labels(given: Any, name: str, true_label: int = 1) -> np.ndarray:
     if labels.ndim != 2:
         raise InputError(f"{name} must be (rows, columns), not {labels.shape}")
     if labels.dtype == bool:
-        labels = labels * np.min_scalar_type(true_label).type(true_label)
+        labels = labels.astype(np.min_scalar_type(true_label))
+        if true_label != 1:
+            labels *= true_label
     elif labels.dtype.kind == "f":
         if (labels % 1).any():
             raise InputError(f"{name} holds fractions; labels are whole numbers")
@@ -90,6 +95,13 @@ def run_starts(*maps: np.ndarray) -> np.ndarray:
     for labels in maps:
         starts[:, 1:] |= labels[:, 1:] != labels[:, :-1]
     return np.flatnonzero(starts)
+
+
+def marked_box(labels: np.ndarray) -> Box:
+    """The box around all labels but 0."""
+    marked = labels if labels.dtype == np.uint8 else (labels != 0).view(np.uint8)
+    left, top, width, height = cv2.boundingRect(np.ascontiguousarray(marked))
+    return np.s_[top : top + height, left : left + width]
 
 
 def bounding_boxes(labels: np.ndarray) -> dict[int, Box]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mtlab.measure.boundary import boundary_f, boundary_pixels
-from mtlab.measure.labels import LabelStream, bounding_boxes, run_starts
+from mtlab.measure.boundary import boundary_f
+from mtlab.measure.labels import Box, LabelStream, bounding_boxes, marked_box, run_starts
 from mtlab.numerics.checks import InputError, check_mask, check_whole, size_text
 from mtlab.numerics.metrics import adjusted_rand_index
 
@@ -58,6 +58,10 @@ class _Scorer:
             sizes = f"{size_text(truth.shape)} but the result is {size_text(found.shape)}"
             raise InputError(f"frame {number} of the truth is {sizes}")
         found, truth = self._without_void(np.asarray(found), np.asarray(truth))
+        shape = truth.shape
+        if not self.textures:  # most of a frame is background
+            around = _around([marked_box(found), marked_box(truth)])
+            found, truth = found[around], truth[around]
         true_boxes, found_boxes = (
             {k: box for k, box in bounding_boxes(labels).items() if k >= self._first_label}
             for labels in (truth, found)
@@ -65,21 +69,21 @@ class _Scorer:
         overlaps, ari = self._compare(found, truth)
         self.objects |= set(true_boxes)
         self._pair(overlaps, set(found_boxes))
-        partners: dict[int, int | None] = {
+        partners: dict[int, Any] = {
             k: self._partners.get(k) for k in (true_boxes if self.textures else self.objects)
         }
         if not self.textures:  # a found object that the truth lacks counts against the result
             partners |= {k: k for k in found_boxes.keys() - {*partners, *partners.values()}}
         matches = {true: label for (true, label), iou in overlaps.items() if iou > SAME_OBJECT}
         for true, label in sorted(partners.items()):
-            true_box, box = true_boxes.get(true), None if label is None else found_boxes.get(label)
-            edges = boundary_pixels(found, label, box), boundary_pixels(truth, true, true_box)
+            boxes = [box for box in (true_boxes.get(true), found_boxes.get(label)) if box]
+            around = _around(boxes)
             match = label if self.textures else matches.get(true)
             yield {
                 "frame": number,
                 "object": true,
-                "iou": overlaps.get((true, label), 0.0) if box or true_box else 1.0,
-                "boundary_f": boundary_f(*edges, truth.shape),
+                "iou": overlaps.get((true, label), 0.0) if boxes else 1.0,
+                "boundary_f": boundary_f(found[around] == label, truth[around] == true, shape),
                 "match": math.nan if match is None else match,
                 "switch": match is not None and self._last_match.get(true, match) != match,
                 "ari": ari,
@@ -89,6 +93,8 @@ class _Scorer:
 
     def _without_void(self, found: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Both maps, with -1 at each pixel that is not scored."""
+        if self._ignore is None and found.dtype.kind == truth.dtype.kind == "u":
+            return found, truth
         void = (truth < 0) | (found < 0)
         if np.ndim(self._ignore):
             void |= check_mask(self._ignore, truth.shape, "ignore") != 0
@@ -139,6 +145,16 @@ class _Scorer:
         for true, label in sorted(overlaps, key=lambda pair: -overlaps[pair]):
             if true not in self._partners and label not in self._partners.values():
                 self._partners[true] = label
+
+
+def _around(boxes: list[Box]) -> Box:
+    """The box around all those that hold something, with a margin of one pixel."""
+    full = [box for box in boxes if box[0].stop] or [np.s_[0:0, 0:0]]
+    rows, columns = (
+        slice(max(min(s.start for s in sides) - 1, 0), max(s.stop for s in sides) + 1)
+        for sides in zip(*full, strict=True)
+    )
+    return rows, columns
 
 
 def _best_matching(overlaps: Overlaps) -> dict[int, int]:

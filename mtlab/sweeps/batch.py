@@ -13,6 +13,7 @@ from typing import Any
 
 from mtlab.io.files import drafts_in, local_path
 from mtlab.numerics.checks import InputError
+from mtlab.numerics.threads import set_threads, thread_count
 from mtlab.runs.job import Job
 from mtlab.runs.output import OutputFolder, file_hashes
 from mtlab.runs.record import NAME, describe_run, input_hash, new_record, output_hash, read_record
@@ -33,12 +34,14 @@ def run_batch(
     output = OutputFolder(folder, "batch", r"(table|measurements)\.csv")
     output.replaceable()
     named, code = _folder_names(clips), package_fingerprint()
+    # With fewer clips than cores, each clip gets several.
+    threads = 1 if dispatcher.client or dispatcher.workers else max(thread_count() // len(named), 1)
     reports: dict[str, Report] = {}
 
     def task(name: str) -> Task:
         given = _inputs_for(named[name], inputs)
         paths = {role: local_path(path).absolute() for role, path in given.items()}
-        call = functools.partial(_run_clip, job, paths, (folder / name).absolute(), code)
+        call = functools.partial(_run_clip, job, paths, (folder / name).absolute(), code, threads)
         return Task(pickle.dumps(call))
 
     def done(name: str, report: Report) -> None:
@@ -85,7 +88,9 @@ def _folder_names(clips: Sequence[str]) -> dict[str, str]:
     raise InputError(f"{paths[clashing[0]]} needs a name that differs from the other clips'")
 
 
-def _run_clip(job: Job, inputs: dict[str, Path], folder: Path, code: str) -> tuple[Row, Row]:
+def _run_clip(
+    job: Job, inputs: dict[str, Path], folder: Path, code: str, threads: int
+) -> tuple[Row, Row]:
     if folder.resolve() == inputs["clip"].resolve():
         raise InputError(f"its results would go into {folder} itself; choose another folder")
     with suppress(InputError, OSError):  # no usable run is there
@@ -98,6 +103,7 @@ def _run_clip(job: Job, inputs: dict[str, Path], folder: Path, code: str) -> tup
             and all(output_hash(folder / name) == kept for name, kept in record["files"].items())
         ):
             return {"summary": record["summary"], "reused": True}, {}
+    set_threads(threads)
     with warnings.catch_warnings(record=True) as caught:
         _, summary = job.run(inputs, folder, progress=False, extra={"code": code})
     return {"summary": summary, "notes": "; ".join(str(each.message) for each in caught)}, {}

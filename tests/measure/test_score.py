@@ -81,6 +81,7 @@ def test_truth_for_some_frames_and_pixels():
         {"truth": np.where(right, -1, truth)},
         {"truth": np.where(right, 9, truth).astype(np.uint8), "ignore": 9},
         {"truth": truth, "ignore": right},
+        {"truth": np.ma.array(truth, mask=right)},
     ):
         assert score(found[1], **options)["iou"].tolist() == [0.5]
     with pytest.warns(UserWarning, match="only 1 of the truth's 2 frames"):
