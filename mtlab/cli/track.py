@@ -5,6 +5,7 @@ run.json.
 """
 
 import argparse
+from pathlib import Path
 
 from mtlab.cli.jobs import add_clip_arguments, run_job
 
@@ -61,7 +62,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--find-new", action="store_true", help="make new objects of look-alikes that appear")
     add("--guide", choices=["sam2"], help="let a network check the outlines (the extra 'sam')")
-    add("--weights", metavar="DIR", help="the network's folder, or its name on the model hub")
+    add(
+        "--weights",
+        type=_weights,
+        metavar="DIR",
+        help="the network's folder, or its name on the model hub",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -71,3 +77,8 @@ def run(arguments: argparse.Namespace) -> int:
     inputs = {"mask": arguments.mask, "scribbles": arguments.scribbles}
     inputs |= {f"{CORRECTION}{frame}": file for frame, file in arguments.correct}
     return run_job(TrackJob, arguments, inputs)
+
+
+def _weights(text: str) -> str:
+    """A folder is recorded by its full path, so that the run repeats from anywhere."""
+    return str(Path(text).resolve()) if Path(text).is_dir() else text

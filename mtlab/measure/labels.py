@@ -27,7 +27,7 @@ class LabelStream:
             raise InputError(f"{name} must be arrays; read files with mtlab.io.iter_masks")
         self._lone_label, self.textures = _lone_label(labels), hasattr(labels, "labels")
         if isinstance(labels, np.ma.MaskedArray):
-            labels = labels.astype(np.promote_types(labels.dtype, np.int8)).filled(-1)
+            labels = np.ma.filled(labels.astype(np.promote_types(labels.dtype, np.int8)), -1)
         held = (getattr(labels, name, None) for name in ("masks", "labels", "mask"))  # by a result
         labels = next((each for each in held if each is not None), labels)
         if isinstance(labels, Mapping):
