@@ -32,9 +32,8 @@ class OutputFolder:
         except InputError as error:
             raise InputError(f"{error}; move it away or choose another folder") from error
         if record["command"] != self._command:
-            raise InputError(
-                f"{self.path} holds the results of mtlab {record['command']}; choose another folder"
-            )
+            kind = "many clips" if record["command"] == "batch" else f"mtlab {record['command']}"
+            raise InputError(f"{self.path} holds the results of {kind}; choose another folder")
         return record
 
     def replaceable(self, inputs: Iterable[Path] = (), new: Iterable[str] = ()) -> list[str]:

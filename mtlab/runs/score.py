@@ -14,7 +14,7 @@ from mtlab.io.exchange import LEFT_OUT
 from mtlab.io.files import existing_path
 from mtlab.measure.labels import LabelStream
 from mtlab.measure.scores import score_labels
-from mtlab.numerics.checks import check_choice
+from mtlab.numerics.checks import InputError
 from mtlab.runs.inputs import is_path
 from mtlab.runs.record import NAME, read_record
 
@@ -71,7 +71,8 @@ def _read(path: Path, shape: tuple[int, ...] | None, textures: bool | None) -> t
     """The labels in a file, folder or run, and whether they are textures."""
     lone_label, is_track = 1, False
     if (path / NAME).is_file():
-        command = check_choice(read_record(path)["command"], ("segment", "track"), "kind of run")
+        if (command := read_record(path)["command"]) not in ("segment", "track"):
+            raise InputError(f"{path} is not one clip's folder of mtlab segment or track")
         is_track = command == "track"
         textures = not is_track if textures is None else textures
         if is_track:
