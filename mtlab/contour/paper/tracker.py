@@ -70,7 +70,9 @@ class _MatchingFollower(Follower):
             _core(mask, self.settings.rim), max(int(share * len(first.samples)), 1)
         )
         recent = first.scale.apply(self._frame.reshape(mask.size, 1, -1)[picks])[:, 0]
-        kept = first.samples[spread_picks(len(first.samples), len(first.samples) - len(picks))]
+        kept = first.samples[
+            spread_picks(len(first.samples), max(len(first.samples) - len(picks), 1))
+        ]
         return replace(first, samples=np.vstack([kept, recent]))
 
 
