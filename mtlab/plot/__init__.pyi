@@ -3,6 +3,7 @@ from .basic import curves as curves
 from .basic import motion_row as motion_row
 from .basic import outline_row as outline_row
 from .basic import row as row
+from .claims import claim_table as claim_table
 from .contours import evolution_figure as evolution_figure
 from .contours import forces_figure as forces_figure
 from .contours import tracking_figure as tracking_figure
@@ -11,7 +12,7 @@ from .pictures import as_rgb as as_rgb
 from .pictures import motion_limit as motion_limit
 from .pictures import motion_picture as motion_picture
 from .pictures import overlay as overlay
-from .sheet import save as save
+from .saving import save as save
 from .textures import diagnostics as diagnostics
 from .textures import motion_histogram as motion_histogram
 from .textures import texture_figure as texture_figure

@@ -1,10 +1,11 @@
 """Figures of contours that find and track an object."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from mtlab.numerics.checks import InputError
 from mtlab.plot import marks
@@ -23,6 +24,7 @@ _FORCES = {
     "dissimilarity": r"$\ln\,p_m/p_b$",
     "combined": "the sum",
 }
+_TRACKERS = {"paper": "the paper's level set, in our own loop", "default": "default method"}
 _STAGES = (0.25, 0.65)  # shares of the way from the start to the result
 
 
@@ -43,13 +45,15 @@ def evolution_figure(results: Matches) -> Sheet:
 def forces_figure(results: Matches) -> Sheet:
     """A row for each start: the start, and where each force takes it.
 
+    Under a scene with truth, charts show the first start's true and false positives by round.
+
     Parameters
     ----------
     results : dict
         For each scene, a list with an entry for each start: the result of `mtlab.match_region` by
         its ``terms``.
     """
-    return _match_sheet(results, _force_cells)
+    return _match_sheet(results, _force_cells, _draw_error_charts)
 
 
 @styled()
@@ -88,7 +92,9 @@ def tracking_figure(
 
 
 def _match_sheet(
-    results: Matches, cells_of: Callable[[Scene, Mapping[str, "Match"]], list[Cell]]
+    results: Matches,
+    cells_of: Callable[[Scene, Mapping[str, "Match"]], list[Cell]],
+    charts: Callable[[Sheet, Scene, Mapping[str, "Match"]], None] | None = None,
 ) -> Sheet:
     sheet = Sheet()
     for scene, starts in results.items():
@@ -105,6 +111,8 @@ def _match_sheet(
                 axes.set_title("" if index else title, parse_math=True)
                 marks.draw_outline(axes, mask, colour)
                 marks.draw_note(axes, note if mask.any() else "vanished")
+        if charts and scene.follows_object:
+            charts(sheet, scene, starts[0])
     return sheet
 
 
@@ -124,6 +132,23 @@ def _force_cells(scene: Scene, by_terms: Mapping[str, "Match"]) -> list[Cell]:
     return [(t, mask, COLOURS[0], marks.score_text(scene.score(mask))) for t, mask in masks.items()]
 
 
+def _draw_error_charts(sheet: Sheet, scene: Scene, by_terms: Mapping[str, "Match"]) -> None:
+    true_chart, false_chart = sheet.chart_row(2, height=0.95)
+    for (terms, match), dashes in zip(by_terms.items(), cycle([":", "-.", "--", "-"])):
+        for axes, shares in zip(
+            (true_chart, false_chart), scene.positives(match.history), strict=True
+        ):
+            axes.plot(shares, dashes, label=terms, marker="o", markevery=[-1])
+    true_chart.set(title="true positives", ylim=(-0.04, 1.06))
+    false_chart.set_yscale("symlog", linthresh=0.01, linscale=0.5)
+    false_chart.set(title="false positives (log scale above 1%)", ylim=(-0.002, None))
+    true_chart.legend(loc="lower right", ncols=2, columnspacing=1, borderaxespad=0.8)
+    for axes in (true_chart, false_chart):
+        axes.set(xlabel="round", ylabel="of the object")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
 def _stages(history: Sequence[np.ndarray]) -> list[int]:
     """The rounds at which the contour has come `_STAGES` of its way."""
     result = history[-1]
@@ -139,7 +164,7 @@ def _draw_track_charts(
     for method, marker in zip(ious[levels[0]], "os", strict=False):
         pen: dict[str, Any] = {"color": marks.METHOD_COLOURS[method], "marker": marker}
         means = [ious[sigma][method][1:].mean() for sigma in levels]
-        against_noise.plot(levels, means, label=marks.METHOD_TITLES[method], **pen)
+        against_noise.plot(levels, means, label=_TRACKERS[method], **pen)
         against_time.plot(ious[levels[-1]][method], **pen, markersize=2)
     reference = "the truth" if scene.follows_object else f"the track at σ = {levels[0]:g}"
     against_noise.set(title=f"mean IoU with {reference}", xlabel="noise σ, of 255", xticks=levels)

@@ -1,11 +1,7 @@
-"""The page that every figure is laid out on, and how it is saved."""
+"""The page that every figure is laid out on."""
 
 import io
-import json
-from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import matplotlib.style
@@ -58,6 +54,7 @@ class Sheet(Figure):
         super().__init__(figsize=(WIDTH, 1))
         self._boxes: dict[Axes, tuple[float, float, float, float]] = {}
         self._depth = _MARGIN
+        self._headings: list[str] = []
 
     def picture_row(
         self, count: int, shape: tuple[int, ...], *, titled: bool = True, indent: float = 0.0
@@ -82,6 +79,7 @@ class Sheet(Figure):
 
     def heading(self, text: str) -> None:
         """Add a line of bold text."""
+        self._headings.append(text)
         self.strip(0.2).text(0, 0.3, text, weight="bold", size=8)
 
     def strip(self, height: float) -> Axes:
@@ -109,34 +107,16 @@ class Sheet(Figure):
         bottom = 1 - (top + height) / self._depth
         axes.set_position((left / WIDTH, bottom, width / WIDTH, height / self._depth))
 
+    def _description(self) -> str:
+        """The headings, titles and axis labels, for readers who cannot see the picture."""
+        words = list(self._headings)
+        for axes in self.axes:
+            labels = filter(None, (axes.get_ylabel(), axes.get_xlabel()))
+            words += [axes.get_title(), " against ".join(labels)]
+        return "; ".join(dict.fromkeys(filter(None, words)))
+
     @styled()
-    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+    def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
         picture = io.BytesIO()
         self.savefig(picture, dpi=_SCREEN_DPI, pil_kwargs={"compress_level": 1})
-        return picture.getvalue(), {"width": _SCREEN_WIDTH}
-
-
-@styled()
-def save(
-    figure: Figure, folder: str | PathLike[str], name: str, scores: Mapping[str, Any] | None = None
-) -> None:
-    """Write ``name``.png at 300 dpi, ``name``.pdf and, with scores, ``name``.json.
-
-    Parameters
-    ----------
-    figure : matplotlib.figure.Figure
-    folder : path
-        Made if it is missing.
-    name : str
-    scores : dict, optional
-        Anything that JSON can hold, and NumPy values.
-    """
-    folder = Path(folder).expanduser()
-    folder.mkdir(parents=True, exist_ok=True)
-    png, pdf, table = (folder / f"{name}.{kind}" for kind in ("png", "pdf", "json"))
-    figure.savefig(png, dpi=300, pil_kwargs={"compress_level": 4})
-    figure.savefig(pdf, dpi=300, metadata={"CreationDate": None})
-    if scores is not None:
-        record = {"version": 1, "figure": name, **scores}
-        text = json.dumps(record, indent=2, default=lambda value: value.tolist())
-        table.write_text(text + "\n", encoding="utf-8")
+        return picture.getvalue(), {"width": _SCREEN_WIDTH, "alt": self._description()}

@@ -15,8 +15,7 @@ from mtlab.plot.sheet import COLOURS, GREY, Sheet, styled
 
 if TYPE_CHECKING:
     from mtlab.scenes import Scene
-    from mtlab.texture.model import MixedStateModel
-    from mtlab.texture.segment import Segmentation
+    from mtlab.texture import CameraMotion, MixedStateModel, Segmentation
 
 _HISTOGRAM_SITES = 2000
 
@@ -53,7 +52,10 @@ def texture_figure(
 
 @styled()
 def diagnostics(result: "Segmentation") -> Sheet:
-    """Check a segmentation: each class's zeros and motion against its model, and the energy.
+    """Check a segmentation.
+
+    It shows each class's zeros and motion against its model, the cost by round,
+    and the camera's motion and gain.
 
     The model's curves average each pixel's distribution given its neighbours (eq. 17), which is
     what the fit matches to the data.
@@ -79,9 +81,10 @@ def diagnostics(result: "Segmentation") -> Sheet:
     costs = np.divide(result.energies, labels.size)
     energy.plot(rounds, costs, "o-", color=GREY)
     energy.set_ylim(costs.min() - 0.01, costs.max() + 0.01)  # a trifling change must look flat
-    energy.set(title=f"energy a pixel ({result.stopped})", xlabel="round")
+    energy.set(title=f"cost −E a pixel ({result.stopped})", xlabel="round")
     for axes in (zeros, energy):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    _draw_camera(sheet, result.camera)
     return sheet
 
 
@@ -116,15 +119,34 @@ def motion_histogram(
     return sheet
 
 
+def _draw_camera(sheet: Sheet, camera: "CameraMotion") -> None:
+    """Chart the motion and the change of light that were taken out, or say that there were none."""
+    moves, flickers = np.any(camera.path), np.any(camera.gain != 1)
+    if not (moves or flickers):
+        sheet.strip(0.16).text(
+            0.5, 0.4, "no camera motion or change of light was taken out", ha="center", color=GREY
+        )
+        return
+    path, gain = sheet.chart_row(2, height=0.9)
+    path.plot(camera.path, label=["right", "down"])
+    path.set(title="camera path" if moves else "still camera", ylabel="pixels")
+    path.legend(ncols=2)
+    gain.plot(camera.gain, color=GREY)
+    gain.set(title="brightness" if flickers else "even light", ylabel="gain")
+    for axes in (path, gain):
+        axes.set_xlabel("frame")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
 def _class_colour(label: int) -> str:
-    return COLOURS[(label - 1) % len(COLOURS)] if label else GREY
+    return COLOURS[label % len(COLOURS)]
 
 
 def _draw_classes(axes: Axes, frame: np.ndarray, labels: np.ndarray, title: str) -> None:
-    """Tint each class but 0 on a grey copy of the frame, whose own colours would mislead."""
+    """Tint each class on a grey copy of the frame, whose own colours would mislead."""
     grey = as_rgb(frame).mean(-1, keepdims=True)
-    tints = np.take(LABEL_COLOURS, labels - 1, axis=0, mode="wrap")
-    picture = np.where(labels[..., None] > 0, 0.6 * grey + 0.4 * tints, 0.85 * grey)
+    tints = np.take(LABEL_COLOURS, labels, axis=0, mode="wrap")
+    picture = np.where(labels[..., None] >= 0, 0.65 * grey + 0.35 * tints, 0.85 * grey)
     marks.draw_picture(axes, picture.astype(np.uint8), title)
     for label in range(1, labels.max() + 1):
         marks.draw_outline(axes, labels == label)

@@ -15,8 +15,7 @@ from mtlab.runs.record import pixel_hash
 LEVEL_TOLERANCE = 16  # of 255: a pixel that changes by more counts as different
 SHARE_TOLERANCE = 0.002  # of a figure's pixels
 SCORE_TOLERANCE = 0.03  # absolute, or relative for scores above 1
-# A contour that wanders, as under competition alone or in heavy noise, magnifies rounding.
-_WIDER_SHARES = {"term-comparison": 0.01, "noisy-tracking": 0.005}
+_NOT_SCORES = ("format", "parameters")  # a repeat may find its source at another path
 
 
 def compare_figures(name: str, folder: Path, again: Path, recorded: str) -> tuple[bool, str]:
@@ -35,11 +34,12 @@ def compare_figures(name: str, folder: Path, again: Path, recorded: str) -> tupl
     change = np.atleast_3d(np.abs(new.astype(np.int16) - old)).max(axis=2)
     different = change > LEVEL_TOLERANCE
     detail = f"{different.mean():.2%} of the pixels differ" if change.any() else "the same pixels"
-    if different.mean() > _WIDER_SHARES.get(name, SHARE_TOLERANCE):
+    if different.mean() > SHARE_TOLERANCE:
         return False, detail
     if (faint := change[~different].mean()) > 1:
         return False, f"the pixels differ by {faint:.1f} of 255 on average"
     scores = [read_json(file) for p in (folder, again) if (file := p / f"{name}.json").exists()]
+    scores = [{k: v for k, v in each.items() if k not in _NOT_SCORES} for each in scores]
     moved = _moved_score(scores[0], scores[1]) if len(scores) == 2 else ""
     return not moved, f"{detail}, but {moved}" if moved else detail
 

@@ -3,17 +3,16 @@
 import re
 import time
 from collections.abc import Generator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import cv2
 
 from mtlab import scenes
 from mtlab.io import read_image
 from mtlab.io.files import drafts_in, local_path
 from mtlab.numerics.checks import InputError, check_choice
+from mtlab.numerics.threads import thread_count
 from mtlab.runs.notebook import NotebookError, NotebookRunner, declared_parameters
 from mtlab.runs.output import OutputFolder, file_hashes
 from mtlab.runs.record import Record, describe_inputs, describe_run, new_record, pixel_hash
@@ -85,13 +84,17 @@ def make_figures(
             error = f"the notebook did not write {name}.png"
         return Finished(name, time.perf_counter() - began, error)
 
-    with drafts_in(folder.absolute()) as drafts, ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
+    with drafts_in(folder.absolute()) as drafts, ThreadPoolExecutor(thread_count()) as pool:
         try:
-            for future in as_completed([pool.submit(run, name, drafts / name) for name in plan]):
-                name = (finished := future.result()).name
-                if not finished.error:
-                    _publish(outputs[name], name, drafts / name, plan[name], inputs[name])
-                yield finished
+            pending = {pool.submit(run, name, drafts / name) for name in plan}
+            while pending:
+                # On Windows, Ctrl-C interrupts only a wait that has a time limit.
+                done, pending = wait(pending, 0.2, FIRST_COMPLETED)
+                for future in done:
+                    name = (finished := future.result()).name
+                    if not finished.error:
+                        _publish(outputs[name], name, drafts / name, plan[name], inputs[name])
+                    yield finished
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             runner.stop()

@@ -14,8 +14,13 @@ _RED = [(0.86, 0.13, 0.12), (0.90, 0.93, 0.90)]
 _CROSSING = 19  # frames that the large balloon takes to cross the middle of the picture
 
 
-def render(rng: np.random.Generator, times: range) -> tuple[np.ndarray, np.ndarray]:
-    """Frames, and labels for each: 1 on the large balloon, and 2 to 5 on the others."""
+def render(
+    rng: np.random.Generator, times: range, occluded: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Frames, and labels for each: 1 on the large balloon, and 2 to 5 on the others.
+
+    If ``occluded``, the purple balloon flies in front of the large one, and not beside it.
+    """
     land = _landscape(rng)
     row, column, turn = rng.uniform(92, 100), rng.uniform(92, 100), rng.uniform(0, 6)
     distant, key = np.zeros(land.shape[:2], np.uint8), int(rng.integers(2**32))
@@ -33,9 +38,12 @@ def render(rng: np.random.Generator, times: range) -> tuple[np.ndarray, np.ndarr
             (128 + 10 * way, 205 - 12 * way),
         )
         centre = (row + 12 * np.sin(5 * way) - 6 * way, column + 92 * way)
-        labels[_paint_balloon(picture, purple, 15, _PURPLE, 0)] = 4
+        if not occluded:
+            labels[_paint_balloon(picture, purple, 15, _PURPLE, 0)] = 4
         labels[_paint_balloon(picture, teal, 22, _TEAL, spin)] = 5
         labels[_paint_balloon(picture, centre, 48 + 5 * way, _GORES, turn + 0.7 * spin)] = 1
+        if occluded:
+            labels[_paint_balloon(picture, (centre[0] - 6, centre[1] + 8), 21, _PURPLE, 0)] = 4
         frame[:] = expose(picture, key, time)
     return frames, objects
 

@@ -1,10 +1,12 @@
 """Find a scene by its name or path, and cut it to the length and size that is asked for."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,14 +20,18 @@ from mtlab.scenes.paint import FRAME_RATE
 from mtlab.scenes.regions import box_mask
 from mtlab.scenes.scene import Scene
 
-_RENDERERS = {  # each with its usual number of frames
+_RENDERERS: dict[
+    str, tuple[Callable[..., tuple[np.ndarray, np.ndarray]], int]
+] = {  # each with its usual number of frames
     "ocean-steam": (ocean.render, 12),
     "fountain": (fountain.render, 12),
     "trees": (trees.render, 12),
     "object": (balloons.render, 20),
+    "occluded": (partial(balloons.render, occluded=True), 20),
 }
 _FILES = {"cup": "cup.mp4", "box": "box.mp4", "tree": "tree.avi", "butterfly": "butterfly.jpg"}
 _CREDIT = "OpenCV 4.6 sample data, Apache-2.0 and BSD-3-Clause"
+_CHOICES = ("channel", "plane", "series")
 MAX_RENDERED = 5000  # frames, which take over a gigabyte
 
 Region = str | PathLike[str] | Sequence[float]
@@ -59,6 +65,7 @@ def load(
     max_frames: int | None = None,
     max_side: int | None = None,
     mask: Region | None = None,
+    **choice: Any,
 ) -> Scene:
     """Load a bundled scene or the user's own clip or photograph.
 
@@ -79,6 +86,8 @@ def load(
     mask : path, (left, top, width, height) or "auto", optional
         The object in the first loaded frame: see `read_object`. Files and boxes are at the
         source's own size. The truth is then of that object: see `Scene.with_mask`.
+    channel, plane, series : optional
+        Of a file that has several, as for `mtlab.read_video`.
 
     Returns
     -------
@@ -100,14 +109,22 @@ def load(
     ):
         if value is not None:
             check_whole(value, name, least)
+    choice = {check_choice(k, _CHOICES, "argument"): v for k, v in choice.items() if v is not None}
     if source in _RENDERERS:
+        if choice:
+            raise InputError(f"{source} is rendered, and has no {min(choice)} to choose")
         usual = min(_RENDERERS[str(source)][1], max_frames or MAX_RENDERED)
         count = check_whole(n_frames or usual, "n_frames of a rendered scene", 1, MAX_RENDERED)
         times = range(start, check_whole(start, "first_frame", 0, 1e6) + count)
         scene = _render(str(source), check_whole(seed, "seed"), times, max_side)
     else:
         most = n_frames or max_frames
-        scene = _read(source, start, start + int(most) if most else None, max_side)
+        scene = _read(source, start, start + int(most) if most else None, max_side, choice)
+        if n_frames and len(scene.frames) < n_frames:
+            after = f" from frame {start} on" if start else ""
+            raise InputError(
+                f"n_frames is {n_frames}, but {scene.name} has only {len(scene.frames)}{after}"
+            )
     return scene if mask is None else scene.with_mask(read_object(scene, mask))
 
 
@@ -180,7 +197,13 @@ def _render(name: str, seed: int, times: range, max_side: int | None) -> Scene:
     return replace(scene, objects=objects).with_mask(objects[0] == 1)
 
 
-def _read(source: str | PathLike[str], start: int, stop: int | None, max_side: int | None) -> Scene:
+def _read(
+    source: str | PathLike[str],
+    start: int,
+    stop: int | None,
+    max_side: int | None,
+    choice: dict[str, Any],
+) -> Scene:
     from mtlab.io import iter_frames, read_mask
 
     if source in _FILES:
@@ -196,10 +219,12 @@ def _read(source: str | PathLike[str], start: int, stop: int | None, max_side: i
         if not path.exists() and (near := difflib.get_close_matches(str(source), NAMES, n=1)):
             raise InputError(f"{str(source)!r} is no file and no scene: did you mean {near[0]!r}?")
     frames, times = Stack(1), []
-    for frame in iter_frames(path, start, stop):
+    for frame in iter_frames(path, start, stop, **choice):
         frames.append(_shrunk(frame, max_side))
         times.append(frame.time)
-    clip = Clip(frames.finish(), None if None in times else np.array(times))
+    pixels = frames.finish()
+    calibration = frame.calibration.scaled(*np.divide(frame.shape[:2], pixels.shape[1:3]).tolist())
+    clip = Clip(pixels, None if None in times else np.array(times), calibration)
     mask = None if mask is None else _shrunk_mask(mask, clip.shape[1:3])
     return Scene(name, clip, mask=mask, credit=credit, source_shape=frame.shape[:2])
 

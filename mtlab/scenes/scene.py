@@ -1,13 +1,13 @@
 """A clip together with what is known about it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtlab.numerics.checks import check_mask
+from mtlab.numerics.checks import InputError, check_mask
 from mtlab.numerics.clip import Clip
 from mtlab.numerics.metrics import adjusted_rand_index, iou, same_shape
 
@@ -99,6 +99,17 @@ class Scene:
         if labels.ndim == 2:
             return {"iou": iou(labels, self.truth[0])}
         return {"iou": float(np.mean(_iou_by_frame(labels, self.truth)[1:]))}
+
+    def positives(self, masks: Iterable[np.ndarray]) -> np.ndarray:
+        """The true and the false positives of masks for the first frame, as (2, N).
+
+        Both are shares of the object's area.
+        """
+        if self.truth is None or not self.follows_object:
+            raise InputError(f"{self.name} has no true object to count positives against")
+        truth = self.truth[0]
+        counts = [(np.sum(mask & truth), np.sum(mask & ~truth)) for mask in masks]
+        return np.transpose(counts) / truth.sum()
 
     def track_ious(
         self, tracks: Mapping[float, Mapping[str, np.ndarray]]

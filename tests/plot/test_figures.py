@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import matplotlib
 import numpy as np
@@ -57,7 +58,7 @@ def test_a_file_name_with_dollar_signs_stays_text(fountain, tmp_path):
 
 def test_diagnostics_show_each_class_its_zeros_and_each_round_its_energy(fountain):
     _, result = fountain
-    zeros, _, energy = plot.diagnostics(result).axes
+    zeros, _, energy, *_ = plot.diagnostics(result).axes
     shares = [
         np.mean(result.fitted_maps[-1][result.fitted_labels == label] == 0) for label in (0, 1)
     ]
@@ -90,10 +91,36 @@ def test_the_tracking_chart_leaves_out_the_given_frame_and_marks_a_lost_object()
     assert "lost" in texts(figure)
 
 
-def test_scores_may_hold_numpy_values(tmp_path):
-    plot.save(plot.row({"": np.eye(3)}), tmp_path / "new", "eye", {"area": np.int64(3)})
-    record = json.loads((tmp_path / "new/eye.json").read_text())
-    assert record == {"version": 1, "figure": "eye", "area": 3}
+def test_saving_stores_and_prints_the_scores(tmp_path, capsys):
+    scores, parameters = {"paper": {"area": np.int64(3), "iou": 2 / 3}}, {"source": Path("a.mp4")}
+    plot.save(plot.row({"": np.eye(3)}), tmp_path / "new", "eye", scores, parameters=parameters)
+    assert json.loads((tmp_path / "new/eye.json").read_text()) == {
+        "format": "mtlab.figure-scores",
+        "version": 1,
+        "figure": "eye",
+        "parameters": {"source": "a.mp4"},
+        **scores,
+    }
+    saved_as, line = capsys.readouterr().out.splitlines()
+    assert str(tmp_path / "new/eye.png") in saved_as
+    assert line == "  paper: area 3, iou 0.667"
+
+
+def test_diagnostics_chart_the_path_of_a_shaken_camera():
+    result = mtlab.segment_textures(scenes.add_shake(scenes.load("fountain", n_frames=4).frames))
+    (chart,) = (axes for axes in plot.diagnostics(result).axes if axes.get_title() == "camera path")
+    assert np.array_equal(chart.lines[1].get_ydata(), result.camera.path[:, 1])
+
+
+def test_claims_stay_text():
+    html = plot.claim_table({"<b>bold</b>": ("1 < 2", True)})._repr_html_()
+    assert "&lt;b&gt;bold" in html
+    assert ">yes<" in html
+
+
+def test_a_sheet_describes_itself():
+    _, metadata = plot.curves([0, 1], {"a": [1, 2]}, "round", "area")._repr_png_()
+    assert metadata["alt"] == "area against round"
 
 
 @pytest.mark.parametrize("draw", [plot.tracking_figure, plot.evolution_figure, plot.forces_figure])

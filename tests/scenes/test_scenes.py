@@ -59,6 +59,13 @@ def test_the_truth_is_of_the_object_that_the_mask_marks():
     assert teal.with_mask(scenes.box_mask((240, 320), [0, 200, 50, 30])).truth is None
 
 
+def test_positives_are_shares_of_the_objects_area():
+    scene = scenes.load("occluded", n_frames=1)
+    true, false = scene.positives([scene.mask, ~scene.mask])
+    assert true.tolist() == [1, 0]
+    assert false == pytest.approx([0, 1 / scene.mask.mean() - 1])
+
+
 def test_shake_moves_a_point_by_the_steps_that_are_asked_for():
     rows, columns = np.mgrid[-30:30, -40:40]
     spot = np.exp(-(rows**2 + columns**2) / 20)
@@ -80,6 +87,9 @@ def test_a_part_of_a_scene_keeps_its_truth_in_step():
         ({"source": "fountian"}, "did you mean 'fountain'"),
         ({"source": 3}, "source must be a path"),
         ({"source": "trees", "n_frames": 10**6}, "n_frames of a rendered scene"),
+        ({"source": "tree", "first_frame": 20, "n_frames": 5}, "only 4 from frame 20 on"),
+        ({"source": "trees", "channel": 0}, "no channel to choose"),
+        ({"source": "tree", "chanel": 0}, "did you mean 'channel'"),
         ({"source": "tree", "mask": "auto"}, "which object in tree"),
         ({"source": "object", "mask": [400, 0, 9, 9]}, "holds no pixel"),
         ({"source": "object", "mask": [1, 2, 3]}, "four numbers"),
