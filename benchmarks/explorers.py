@@ -76,8 +76,8 @@ def on_status(change):
         del marks[0]
         report(f"{done} frames")
 explorer.footer.observe(on_status, "status")
-explorer.set(frame=count - 50, shape="brush")
-explorer.pictures["frame"].stroke([(0.5, 0.27), (0.5, 0.28)])
+explorer.set(frame=count - 50, shape="box")
+explorer.pictures["frame"].stroke([(0, 0), (1, 0.17)], "remove")
 report("a correction 50 frames from the end")
 explorer.save()
 report("saving")
@@ -154,7 +154,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.memory:
         with tempfile.TemporaryDirectory() as folder:
-            return memory(Path(folder), arguments.memory)
+            memory(Path(folder), arguments.memory)
+        return
     calls = [call for call in CASES if call.partition("(")[0] in arguments.names] or list(CASES)
     cells = ["import mtlab", *(f"mtlab.explore.{call}" for call in calls), PEER]
     print("| Explorer | Slider | Median, ms | 90th percentile | Settled | Target |")

@@ -4,6 +4,7 @@ from .cut_explorer import graph_cut as graph_cut
 from .drawings import decode_mask as decode_mask
 from .field_explorer import field as field
 from .motion_explorer import motion as motion
+from .moving_explorer import moving_textures as moving_textures
 from .partition_explorer import partition as partition
 from .resuming import resume as resume
 from .segmentation_explorer import segmentation as segmentation

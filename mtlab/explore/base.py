@@ -145,6 +145,9 @@ class Explorer(VBox):
     def _adjust(self, moved: str | None) -> None:
         """Make the other controls follow the one that was ``moved``, or those that Python set."""
 
+    def _offered_command(self) -> str | None:
+        return self.command
+
     def _sheet(self) -> np.ndarray:
         return raster.side_by_side([(each.title, each.pixels) for each in self.pictures.values()])
 
@@ -212,8 +215,12 @@ class Explorer(VBox):
     def _refresh(self) -> None:
         with self._reporting(), self._silently():
             try:
-                status = self._draw()
-                self.footer.report(status, self.code, self.command if self.footer.unfolded else "")
+                status, code, footer = self._draw(), self.code, self.footer
+                command = footer.command if code == footer.code else ""
+                # A command may write files, so none is made before the user looks.
+                footer.report(
+                    status, code, command or (footer.unfolded and self._offered_command()) or ""
+                )
             except NotDrawnYet as prompt:
                 self.footer.report(str(prompt), "", None)
         self._drawn_at = time.monotonic()

@@ -46,6 +46,10 @@ class Frames:
         self._cache.move_to_end(index)
         return self._cache[index]
 
+    def with_length(self, count: int) -> "Frames":
+        """The same frames, of which there have turned out to be ``count``."""
+        return self if count == self._count else Frames(self._read, count)
+
     def _fetch(self, index: int) -> None:
         if not self._next <= index <= self._next + _READ_THROUGH:
             steps_back = index + 1 in self._cache

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mtlab.explore.moving_explorer import MovingTexturesExplorer
 from mtlab.explore.run_explorer import RunExplorer
 from mtlab.explore.segmentation_explorer import SegmentationExplorer
 from mtlab.explore.source import READING
@@ -37,6 +38,8 @@ def resume(folder: PathLike) -> RunExplorer:
     record, place = read_record(folder), record_path(folder).parent
     kind = _EXPLORERS[check_choice(record["command"], _EXPLORERS, f"kind of run in {folder}")]
     job = kind.JOB.from_parameters(record["parameters"])
+    if getattr(job, "moving", False):
+        kind = MovingTexturesExplorer
     loading: dict[str, Any] = {name: getattr(job, name) for name in READING}
     loading |= {"first_frame": job.start, "max_frames": job.stop and job.stop - job.start}
     return kind.of_run(place, job, locate_inputs(record, place), loading)

@@ -135,6 +135,11 @@ class RunExplorer(ClipExplorer):
         self._proposed = self._unused_folder()
         self.saver.value = self._proposed
 
+    def _offered_command(self) -> str:
+        if self._altered_frames() is None:
+            return self.command
+        return "# print(explorer.command) gives the command, after it has written the noisy frames"
+
     def _show_saving(self, done: int, total: int) -> None:
         if done % _SAVING_STEP == 0:
             self.footer.status = f"Saving: {done:,} of {total:,} frames"

@@ -1,7 +1,7 @@
 """The clip that an explorer works on, and the code that loads it again."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
@@ -15,7 +15,7 @@ from mtlab import scenes
 from mtlab.contour import mask_from_box
 from mtlab.explore import raster
 from mtlab.explore.drawings import Drawing
-from mtlab.explore.frames import Frames
+from mtlab.explore.frames import Frames, Previews
 from mtlab.io import count_frames, iter_frames, read_mask, read_objects
 from mtlab.io.files import existing_path
 from mtlab.numerics.checks import (
@@ -129,7 +129,7 @@ class Source:
         def read(begin: int, end: int) -> Iterable[np.ndarray]:
             # Some files hold a frame or two more or less than they count, so read to their end.
             return iter_frames(
-                path, start + begin, stop if end == count else start + end, **reading
+                path, start + begin, stop if end >= count else start + end, **reading
             )
 
         scene = scenes.Scene(
@@ -143,10 +143,35 @@ class Source:
         """The rows and columns of a frame."""
         return self.scene.frames.shape[1:3]
 
-    @property
-    def is_streamed(self) -> bool:
-        """Whether frames are read from the file as they are needed."""
-        return len(self.scene.frames) < len(self.frames)
+    @cached_property
+    def _previews(self) -> Previews | None:
+        is_streamed = len(self.scene.frames) < len(self.frames)
+        return Previews(self.frames, self.shown) if is_streamed else None
+
+    def read(self, start: int, stop: int) -> Iterable[np.ndarray]:
+        """Stream frames, and make their `picture` quick to get from then on."""
+        return (
+            self.frames[start:stop] if self._previews is None else self._previews.read(start, stop)
+        )
+
+    def picture(self, index: int) -> np.ndarray:
+        """A frame as `shown`."""
+        return self.shown(self.frames[index]) if self._previews is None else self._previews[index]
+
+    def prefetch(self) -> bool:
+        """Make one more `picture` quick to get. False once all are."""
+        return self._previews is not None and self._previews.fill()
+
+    def counted(self) -> Self:
+        """This source with its exact length. A few codecs store a frame in two packets."""
+        if self._previews is None:
+            return self
+        last = len(self.frames) - 1
+        try:
+            count = last + sum(1 for _ in self.frames[last:])
+        except InputError:
+            count = sum(1 for _ in self.frames)
+        return replace(self, frames=self.frames.with_length(count))
 
     def code(self, whole: bool = False) -> list[str]:
         """The ``lines``; with ``whole``, ``frames`` is an array and no stream."""

@@ -14,7 +14,7 @@ from mtlab.explore.base import NotDrawnYet
 from mtlab.explore.controls import Choice, Player, Slider, Switch
 from mtlab.explore.drawings import HELP, SHAPES, Drawing, Stroke
 from mtlab.explore.editor import Edits
-from mtlab.explore.frames import Frames, Previews
+from mtlab.explore.frames import Frames
 from mtlab.explore.progress import TrackProgress
 from mtlab.explore.prompts import Prompts, read_prompts
 from mtlab.explore.run_explorer import RunExplorer
@@ -116,8 +116,7 @@ class TrackingExplorer(RunExplorer):
 
     def _load(self, *given: Any) -> None:
         super()._load()
-        source = self._source
-        self._previews = Previews(source.frames, source.shown) if source.is_streamed else None
+        source = self._source = self._source.counted()
         self._progress = TrackProgress(len(source.frames), self._new_session, source.scene)
         times: Any = [getattr(source.frames[index], "time", None) for index in (0, 1)]
         interval = 100 if None in times else round(1000 * abs(times[1] - times[0]))
@@ -156,8 +155,7 @@ class TrackingExplorer(RunExplorer):
         return Frame(noisy, getattr(frame, "time", None), self._source.scene.frames.calibration)
 
     def _read(self, start: int, stop: int) -> Iterator[np.ndarray]:
-        previews, frames = self._previews, self._source.frames
-        stream = frames[start:stop] if previews is None else previews.read(start, stop)
+        stream = self._source.read(start, stop)
         return (self._seen(index, frame) for index, frame in enumerate(stream, start))
 
     def _new_session(self, prompts: Prompts) -> TrackingSession:
@@ -174,7 +172,7 @@ class TrackingExplorer(RunExplorer):
         return self._current().advance()
 
     def _prefetch(self) -> bool:
-        return self._current().prepare() or (self._previews is not None and self._previews.fill())
+        return self._current().prepare() or self._source.prefetch()
 
     def _result(self) -> Track:
         self._given()
@@ -327,10 +325,10 @@ class TrackingExplorer(RunExplorer):
 
     def _main_picture(self, index: int) -> np.ndarray:
         source = self._source
-        if self._previews is None or self.controls["noise"].value:
+        if self.controls["noise"].value:
             picture = source.shown(self._seen(index, source.frames[index]))
         else:
-            picture = self._previews[index]
+            picture = source.picture(index)
         if index not in self._prompts.drawings and (stale := self._current().stale(index)):
             return raster.spotlit(picture, stale.mask, [raster.GREY])
         return raster.spotlit(picture, self._labels_in(index), numbers=True)

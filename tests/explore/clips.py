@@ -11,7 +11,7 @@ COLOURS = {1: (220, 60, 40), 2: (40, 90, 230)}
 
 
 def labels_in(folder):
-    files = sorted(Path(folder).glob("masks/*.png"))
+    files = sorted(Path(folder).glob("[ml]*s/*.png"))  # masks/ or labels/
     if not files:
         return mtlab.read_mask(Path(folder, "labels.png"))
     return np.array([mtlab.read_mask(file) for file in files])

@@ -45,7 +45,7 @@ def assert_all_agree(explorer, **names):
     resumed = explore.resume(folder)
     assert np.array_equal(labels_of(resumed.result), expected)
     assert resumed.footer.warning == ""
-    exec(resumed.code, names)
+    exec(resumed.code, names := {})
     assert np.array_equal(labels_of(names["result"]), expected)
 
 
@@ -93,6 +93,25 @@ def test_scribbles_given_and_drawn(textures):
     explorer.set(smoothness=1.7)
     assert explorer.result.labels[35, [12, 30, 102, 115]].tolist() == [1, 1, 0, 0]
     assert_all_agree(explorer)
+
+
+def test_moving_textures(textures):
+    explorer = explore.moving_textures(textures, first_frame=1)
+    explorer.pictures["labels"].stroke([(0.8, 0.4), (0.8, 0.6)])
+    labels = explorer.result.labels
+    assert labels.shape == (7, *SHAPE) and labels[0, 36, [20, 102, 120]].tolist() == [0, 0, 1]
+    assert_all_agree(explorer)
+
+
+@pytest.mark.parametrize("in_file", [False, True])
+def test_features_and_an_unsteadied_part_of_a_clip(textures, in_file):
+    depth = np.stack([np.indices(SHAPE)[0] > 20 + t for t in range(8)]).astype(np.float32)
+    np.save("depth.npy", depth)
+    features = "depth.npy" if in_file else depth[2:6]
+    part = {"first_frame": 2, "n_frames": 4}
+    explorer = explore.segmentation(textures, features=features, steady=False, n_classes=4, **part)
+    explorer.set(stage="features")
+    assert_all_agree(explorer, **({} if in_file else {"features": features}))
 
 
 def test_a_rendered_scene():

@@ -84,6 +84,12 @@ def test_a_long_file_is_not_held_in_memory(monkeypatch):
     assert len(frames) >= 120 and sum(frame() is not None for frame in frames) < 10
 
 
+def test_a_file_with_fewer_frames_than_packets(monkeypatch):
+    np.save("short.npy", list(two_discs(5, SHAPE)))
+    monkeypatch.setattr("mtlab.explore.source.count_frames", lambda *_: 10)
+    assert len(explore.tracking("short.npy", mask=disc_labels(0, SHAPE)).result.masks) == 5
+
+
 @given(st.lists(st.integers(-99, 99), max_size=40))
 def test_frames_come_in_any_order(indices):
     def read(start, stop):
