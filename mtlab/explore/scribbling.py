@@ -57,7 +57,8 @@ class ScribbleExplorer(RunExplorer):
         """The explorer of a run, for `resume`."""
         options = {name: getattr(job, name) for name in (*cls._SOLVER_SETTINGS[1:], *FIXED)}
         options |= {role: inputs.get(role) for role in ("scribbles", "mask", "features")}
-        explorer = cls(inputs["clip"], n_classes=job.classes, **options, **loading)  # type: ignore[call-arg, arg-type]
+        options["n_classes"] = job.classes
+        explorer = cls(inputs["clip"], **options, **loading)
         explorer._resumed_job = job
         explorer._other_inputs["library"] = inputs.get("library")
         explorer._own(folder)
