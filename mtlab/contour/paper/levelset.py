@@ -25,12 +25,18 @@ def outline_length(mask: np.ndarray) -> float:
     return float(crossings * np.pi / 4)
 
 
-def descend(phi: np.ndarray, band: np.ndarray, force: np.ndarray, smoothness: float) -> None:
+def descend(
+    phi: np.ndarray,
+    band: np.ndarray,
+    force: np.ndarray,
+    smoothness: float,
+    steps: int = STEPS_A_DESCENT,
+) -> None:
     """Move φ by eq. 7 at the flat indices ``band``, and make it a distance again, in place."""
     rows, columns = np.divmod(band.astype(np.int32), np.int32(phi.shape[1]))
     # As on a chessboard, so that the contour moves as fast against the order of pixels as with it.
     order = np.argsort(((rows + columns) % 2).astype(np.uint8), kind="stable")
-    _step(phi, rows[order], columns[order], force[order], np.float32(smoothness))
+    _step(phi, rows[order], columns[order], force[order], np.float32(smoothness), steps)
     top, left = max(rows.min() - int(BAND), 0), max(columns.min() - int(BAND), 0)
     box = np.s_[top : rows.max() + int(BAND) + 1, left : columns.max() + int(BAND) + 1]
     _reinitialise(phi, top, left, signed_distance(phi[box] > 0))
@@ -64,6 +70,7 @@ def _step(
     columns: np.ndarray,
     force: np.ndarray,
     smoothness: np.float32,
+    steps: int,
 ) -> None:
     """∂φ/∂t = δ(φ) (force + μκ), with κ semi-implicit as in Chan and Vese (2001).
 
@@ -73,7 +80,7 @@ def _step(
     height, width = phi.shape
     one, quarter, small = np.float32(1), np.float32(0.25), np.float32(0.01)
     inertia = np.float32(1 / TIME_STEP)
-    for _ in range(STEPS_A_DESCENT):
+    for _ in range(steps):
         for n in range(len(rows)):
             y, x = rows[n], columns[n]
             here = min(max(phi[y, x], -one), one)

@@ -1,6 +1,7 @@
 """The paper's stages: Gaussian mixtures, and a level set that moves some pixels a round."""
 
 from dataclasses import dataclass
+from math import gcd
 
 import cv2
 import numpy as np
@@ -12,7 +13,6 @@ from mtlab.contour.model import RegionModel
 from mtlab.contour.paper import levelset
 from mtlab.contour.paper.mixture import MIN_VARIANCE, GaussianMixture, log_densities
 from mtlab.numerics.images import noise_level, resize, scaled_shape
-from mtlab.numerics.sampling import spread_sample
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,8 +22,8 @@ class PaperMatcher:
     force: Force | None = None  # added to the bracket of eq. 7
     components: int = 6  # of each mixture
     noise_floor: float = 0.5  # times the picture's noise: the least width of a component
-    samples: int = 1500  # pixels of each side in an EM fit
-    pixels_per_descent: int = 80  # a round has one descent for each, along the grid's longer side
+    samples: int = 3000  # pixels of each side in an EM fit
+    pixels_per_descent: int = 60  # a round has one descent for each, along the grid's longer side
     coarseness: float = 1.5  # the grid's spacing, in pixels of the model's working size
 
     def contour(
@@ -63,14 +63,17 @@ class LevelSetContour(Contour):
         self._lay_grid(1 if model.zoom == 1 else round(settings.coarseness / model.zoom))
         # Length and area are both measured on the first grid, also in the last round.
         self._unit = self._spacing
-        self._descents = 1 + max(self._phi.shape) // settings.pixels_per_descent
+        self._steps = self._most_steps = levelset.STEPS_A_DESCENT * (
+            1 + max(self._phi.shape) // settings.pixels_per_descent
+        )
 
     def estimate(self) -> None:
         """Fit p_f and p_b. A side with no pixels takes the whole picture's density."""
         steps = 2 if self._samples else 5
         self._samples, inside = [], self._phi > 0
         for index, side in enumerate((inside, ~inside), 1):
-            picks = spread_sample(side if side.any() else ~side, self._settings.samples)
+            # In one fixed order, so that a small move of the contour changes few of the samples.
+            picks = self._order[side.take(self._order) | ~side.any()][: self._settings.samples]
             samples = self._pixels.take(picks, 0)
             self._samples.append(samples)
             # EM goes on from the last mixture, and so at first from the model's.
@@ -93,15 +96,19 @@ class LevelSetContour(Contour):
             pull_at(np.flatnonzero(inside))
             levelset.open_holes(phi, pull.reshape(phi.shape), smoothness)
         band = np.flatnonzero(np.abs(phi) < levelset.BAND)
-        for _ in range(self._descents):
+        start = inside
+        for left in range(self._steps, 0, -levelset.STEPS_A_DESCENT):
             if not len(band):
                 break
-            levelset.descend(phi, band, pull_at(band), smoothness)
+            levelset.descend(
+                phi, band, pull_at(band), smoothness, min(left, levelset.STEPS_A_DESCENT)
+            )
             before, inside = inside, phi > 0
             # Go on only where the contour advances by more than a pixel.
             fast = cv2.erode((inside != before).view(np.uint8), np.ones((2, 2), np.uint8))
             band = np.flatnonzero(grown(fast.view(bool), levelset.BAND))
             band = band[np.abs(phi.take(band)) < levelset.BAND]
+        self._adapt_steps(inside != start)
         self.mask = resize(phi, self.mask.shape) > 0
 
     def sharpen(self) -> bool:
@@ -109,6 +116,7 @@ class LevelSetContour(Contour):
         if self._spacing == 1 or not self.mask.any():
             return False
         self._lay_grid(1)
+        self._steps = self._most_steps
         self.move(settling=False)
         return True
 
@@ -127,6 +135,12 @@ class LevelSetContour(Contour):
         maps = self._log_densities(self._picture.reshape(self.mask.size, -1))
         return LogDensities(*(values.reshape(self.mask.shape) for values in maps))
 
+    def _adapt_steps(self, changed: np.ndarray) -> None:
+        """Halve the rounds when the contour swings to and fro, which also magnifies rounding."""
+        if np.count_nonzero(self._crossings[changed] >= 2) > np.count_nonzero(changed) / 2:
+            self._steps = max(self._steps // 2, 1)
+        self._crossings += changed
+
     def _lay_grid(self, spacing: int) -> None:
         """Pixels are picked and not averaged, so that they keep the model's distribution."""
         shape = scaled_shape(self.mask.shape, 1 / spacing)
@@ -136,8 +150,16 @@ class LevelSetContour(Contour):
         )
         picked = self._picture if spacing == 1 else self._picture[rows].take(columns, 1)
         self._spacing, self._pixels = spacing, picked.reshape(len(rows) * len(columns), -1)
+        self._crossings = np.zeros(shape, np.uint16)
+        self._order = _scattered_order(len(self._pixels))
         cover = resize(self.mask.astype(np.float32), shape)
         self._phi = levelset.signed_distance(cover > cover.max() / 2)
 
     def _log_densities(self, pixels: np.ndarray) -> LogDensities:
         return LogDensities(*log_densities(self._mixtures, pixels))
+
+
+def _scattered_order(count: int) -> np.ndarray:
+    """All indices below ``count`` in golden-ratio steps, so that any first few lie evenly."""
+    step = next(n for n in range(round(0.618034 * count), 2 * count) if gcd(n, count) == 1)
+    return np.arange(count, dtype=np.int64) * step % count

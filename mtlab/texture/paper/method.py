@@ -7,7 +7,7 @@ import numpy as np
 
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.coarsecut import coarse_to_fine_cut
-from mtlab.numerics.gridcut import labelling_cost
+from mtlab.numerics.gridcut import expansion_cut, labelling_cost
 from mtlab.texture.field import energy
 from mtlab.texture.field.data import MotionData, once
 from mtlab.texture.field.marginal import Marginal
@@ -120,8 +120,9 @@ def _anchors(
     """
     sizes, anchors = np.bincount(labels.ravel()), np.zeros(labels.shape, bool)
     pooled = np.array([cv2.blur(each, (patch, patch)) for each in evidence])
+    solve = coarse_to_fine_cut if len(sizes) == 2 else expansion_cut
     for _ in range(len(sizes) - 1):
-        cut = coarse_to_fine_cut(-evidence, weights, labels, free=~anchors, sweeps=2)
+        cut = solve(-evidence, weights, labels, free=~anchors, sweeps=2)
         lost = np.flatnonzero(np.bincount(cut.ravel(), minlength=len(sizes)) < _LOST * sizes)
         for k in lost:
             lead = pooled[k] - np.delete(pooled, k, 0).max(0)
