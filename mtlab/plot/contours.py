@@ -143,8 +143,10 @@ def _draw_error_charts(sheet: Sheet, scene: Scene, by_terms: Mapping[str, "Match
     false_chart.set_yscale("symlog", linthresh=0.01, linscale=0.5)
     false_chart.set(title="false positives (log scale above 1%)", ylim=(-0.002, None))
     true_chart.legend(loc="lower right", ncols=2, columnspacing=1, borderaxespad=0.8)
+    # In tens, so that a round more or less on another processor leaves the axis as it is.
+    last = 10 * -(-max(len(match.history) for match in by_terms.values()) // 10)
     for axes in (true_chart, false_chart):
-        axes.set(xlabel="round", ylabel="of the object")
+        axes.set(xlim=(-0.02 * last, last), xlabel="round", ylabel="of the object")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 

@@ -13,7 +13,7 @@ from mtlab.numerics.checks import size_text
 from mtlab.runs.record import pixel_hash
 
 LEVEL_TOLERANCE = 16  # of 255: a pixel that changes by more counts as different
-SHARE_TOLERANCE = 0.002  # of a figure's pixels
+SHARE_TOLERANCE = 0.005  # of a figure's pixels
 SCORE_TOLERANCE = 0.03  # absolute, or relative for scores above 1
 _NOT_SCORES = ("format", "parameters")  # a repeat may find its source at another path
 

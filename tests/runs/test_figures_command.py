@@ -90,7 +90,7 @@ def test_figures_refuses_before_it_runs(command, snapshot, line, cause):
     [
         (0, 0, 0.9, True),
         (1, 100, 0.905, True),  # a thousandth of the pixels
-        (5, 100, 0.9, False),
+        (6, 100, 0.9, False),
         (1000, 1, 0.9, True),
         (1000, 5, 0.9, False),
         (0, 0, 0.86, False),

@@ -10,7 +10,7 @@ import numpy as np
 COMPONENTS = 6
 MIN_VARIANCE = 1e-4  # of channels scaled to 0-1; a flat region must not have infinite density
 OUTLIER_SHARE = 1e-3  # spread evenly over the unit cube, which bounds every log ratio
-_BLOCK = 40_000  # statistics at a time: they stay in the cache, and BLAS starts no threads
+_BLOCK = 30_000  # statistics at a time: they stay in the cache, and BLAS starts no threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +63,12 @@ class GaussianMixture:
         volumes = np.linalg.slogdet(2 * np.pi * self.covariances)[1]
         constant = np.log(self.weights) - (volumes + np.sum(linear * centres, axis=1)) / 2
         quadratic = -precisions.reshape(len(linear), -1) / 2
-        return np.column_stack([constant, linear, quadratic]).astype(np.float32)
+        return np.column_stack([constant, linear, quadratic])
 
     @classmethod
     def _maximise(cls, statistics: np.ndarray, shares: np.ndarray, floor: float) -> Self:
         channels = int(np.sqrt(len(statistics) - 1))
-        sums = shares.astype(float) @ statistics.T.astype(float)
+        sums = shares @ statistics.T
         counts = sums[:, :1] + 1e-9
         centres, squares = np.hsplit(sums[:, 1:] / counts, [channels])
         spread = squares.reshape(-1, channels, channels) - centres[:, :, None] * centres[:, None]
@@ -95,7 +95,11 @@ def _blocks(samples: np.ndarray) -> Iterator[slice]:
 
 
 def _statistics(samples: np.ndarray) -> np.ndarray:
-    """1, x and the products x_i x_j of each sample, as columns. Centring keeps float32 exact."""
-    values = np.ascontiguousarray(samples.T, np.float32) - np.float32(0.5)
+    """1, x and the products x_i x_j of each sample, as columns.
+
+    Narrow components make large terms that cancel, so in float32 each processor would give other
+    ratios, and in time another outline.
+    """
+    values = np.ascontiguousarray(samples.T, float) - 0.5
     products = (values[:, None] * values).reshape(-1, len(samples))
     return np.vstack([np.ones_like(values[0]), values, products])
