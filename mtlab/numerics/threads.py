@@ -2,6 +2,7 @@
 
 import operator
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -40,8 +41,8 @@ def set_threads(count: int | None) -> None:
     """
     global _cap
     _cap = None if count is None else check_whole(count, "the number of threads", 1)
-    # Where OpenCV uses Apple's thread pool, only 0 limits it. A negative count resets it.
-    cv2.setNumThreads(-1 if _cap is None else 0 if _cap == 1 else _cap)
+    # On macOS OpenCV uses the system's pool, which only 0 limits. A negative count resets it.
+    cv2.setNumThreads(-1 if _cap is None else 0 if sys.platform == "darwin" else _cap)
 
 
 def thread_count() -> int:

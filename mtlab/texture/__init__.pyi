@@ -23,3 +23,4 @@ from .tracking import TextureFrame as TextureFrame
 from .tracking import TextureTrack as TextureTrack
 from .tracking import iter_textures as iter_textures
 from .tracking import track_textures as track_textures
+from .default.settings import Settings as Settings

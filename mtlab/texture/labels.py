@@ -27,7 +27,7 @@ def without_gaps(labels: np.ndarray, marks: np.ndarray) -> np.ndarray:
 def calm_first(labels: np.ndarray, data: MotionData, marks: np.ndarray) -> np.ndarray:
     """The classes in the order of their mean speed; a scribbled class stays at its own place."""
     weights = data.trusted.ravel() + 1e-6
-    speeds = np.abs(data.x).mean(0).ravel() * weights
+    speeds = np.abs(data.few_bursts.x).mean(0).ravel() * weights
     order = np.argsort(np.bincount(labels.ravel(), speeds) / np.bincount(labels.ravel(), weights))
     placed = np.arange(len(order))
     scribbled = np.unique(labels[marks >= 0])

@@ -105,8 +105,8 @@ class TextureMethod(ABC):
         """A last step after each cut."""
         return labels
 
-    def agreement(self, problem: Problem, labels: np.ndarray) -> np.ndarray | float:
-        """A factor on each pixel's confidence: how far other good segmentations agree with it."""
+    def agreement(self, problem: Problem, labels: np.ndarray) -> float:
+        """A factor on all confidence: low if another segmentation is nearly as good."""
         return 1.0
 
     def follow(

@@ -66,8 +66,7 @@ class TextureModel(Stored):
         if not region.any():
             raise InputError("the mask is empty: there is nothing to fit")
         crop = _densest_crop(region)
-        cropped = (Frame(frame[crop], frame.time) for frame in chain([first], stream))
-        reader = FrameReader(cropped, ~region[crop], reduction=1)
+        reader = FrameReader(chain([first], stream), ~region[crop], reduction=1, crop=crop)
         settings = partial(calibrate, reader)
         data = MotionData.measure(reader, reader.spread_bursts(), settings, units=_UNITS)
         sites = spread_sample(data.trusted, 5000)
@@ -131,7 +130,7 @@ class TextureLibrary(Stored):
         return next(iter(self.divergences(frames, mask)))
 
 
-def _densest_crop(region: np.ndarray) -> tuple[slice, ...]:
+def _densest_crop(region: np.ndarray) -> tuple[slice, slice]:
     depth = distance_inside(region, border=True)
     centre = np.unravel_index(depth.argmax(), depth.shape)
     firsts = np.clip(
@@ -139,4 +138,5 @@ def _densest_crop(region: np.ndarray) -> tuple[slice, ...]:
         0,
         np.maximum(np.subtract(depth.shape, _LARGEST_SIDE), 0),
     )
-    return tuple(slice(first, first + _LARGEST_SIDE) for first in firsts)
+    rows, columns = (slice(first, first + _LARGEST_SIDE) for first in firsts)
+    return rows, columns

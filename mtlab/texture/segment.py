@@ -1,8 +1,8 @@
 """Segmentation of a clip into motion textures: start, then fit and cut in turn."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,7 +43,7 @@ class Segmentation:
         keep their own label. Left-out pixels are −1.
     confidence : (H, W) float32
         From 0 to 1: how clearly the evidence around a pixel favours its label. It is low
-        wherever another segmentation, which explains the clip nearly as well, disagrees.
+        everywhere if another segmentation explains the clip nearly as well.
     n_classes : int
         K. It is below the number asked for if the clip has too little motion to divide.
     models : tuple of MixedStateModel
@@ -75,7 +75,6 @@ class Segmentation:
 
     labels: np.ndarray
     n_classes: int
-    models: tuple[MixedStateModel, ...]
     energies: tuple[float, ...]
     stopped: str
     camera: CameraMotion
@@ -85,6 +84,11 @@ class Segmentation:
     zero_shares: tuple[float, ...]
     grid: OnGrid
     _canvas: Canvas = field(repr=False)
+    _fits: tuple[Callable[[], MixedStateModel] | MixedStateModel, ...] = field(repr=False)
+
+    @cached_property
+    def models(self) -> tuple[MixedStateModel, ...]:
+        return tuple(fit if isinstance(fit, MixedStateModel) else fit() for fit in self._fits)
 
     @cached_property
     def confidence(self) -> np.ndarray:
@@ -183,23 +187,20 @@ def segment_textures(
     problem = canvas.problem(data, count, block_size, smoothness)
     start, rounds, energies, terms, stopped = fit_and_cut(solver, problem)
     labels = rounds[-1]
+    few = data.few_bursts
     order = calm_first(labels, data, problem.marks)
     rename = np.argsort(order).astype(np.int16)
     regions = [labels == k for k in order]
     certainty = confidence(terms.evidence, labels, data.trusted) * solver.agreement(problem, labels)
-    zeros = np.mean(data.x == 0, 0)
+    zeros = np.mean(few.x == 0, 0)
     return Segmentation(
         labels=canvas.labels(rename[labels]),
         n_classes=len(order),
-        models=tuple(
-            terms.models[k] if terms.models else data.fit_field(region)
-            for k, region in zip(order, regions, strict=True)
-        ),
         energies=tuple(energies),
         stopped=stopped,
         camera=clip.camera,
         frame=clip.reader.frame.copy(),
-        fitted_maps=data.compressed[0].copy(),
+        fitted_maps=few.compressed[0].copy(),
         fitted_labels=np.where(data.trusted, rename[labels], np.int16(-1)),
         zero_shares=tuple(float(zeros[region].mean()) for region in regions),
         grid=OnGrid(
@@ -207,9 +208,13 @@ def segment_textures(
             rounds=tuple(rename[each] for each in rounds),
             evidence=np.asarray(terms.evidence, np.float32)[order],
             confidence=certainty.astype(np.float32),
-            motion=data.x[0].copy(),
+            motion=few.x[0].copy(),
         ),
         _canvas=canvas,
+        _fits=tuple(
+            terms.models[k] if terms.models else partial(few.fit_field, region)
+            for k, region in zip(order, regions, strict=True)
+        ),
     )
 
 

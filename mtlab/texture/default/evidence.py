@@ -6,103 +6,139 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
+from mtlab.numerics.images import distance_inside, resize
 from mtlab.numerics.sampling import spread_sample
 from mtlab.numerics.threads import in_threads
+from mtlab.texture.default.activity import burst_activity, clip_activity
 from mtlab.texture.default.patches import patches_of
+from mtlab.texture.default.settings import Settings
 from mtlab.texture.field import energy
-from mtlab.texture.field.data import MotionData
+from mtlab.texture.field.data import MotionData, once
 from mtlab.texture.field.model import MixedStateModel
-from mtlab.texture.labels import separation as separation
 
-_MOST_SURPRISE = 3.0  # one frame's log-likelihood ratio counts up to this, as tails are heavy
-_MOST_EVIDENCE = 1.5  # and a pixel's up to this many times the classes' mean separation
-_ANCHOR = 0.5  # the cost of changing a label far from any boundary, in the same unit
+_MOST_SURPRISE = 3.0  # one log-likelihood ratio counts up to this, as tails are heavy
+_COLOUR_LEVELS = 8
 
 
-class Weights(NamedTuple):
-    """How much each log-likelihood counts in a pixel's evidence."""
+class Cues(NamedTuple):
+    """What is measured at each pixel of P pictures: the whole clip, or each of its bursts.
 
-    field: float = 0.5
-    shape: float = 1.0
-    level: float = 0.18
+    Attributes
+    ----------
+    pooling : (P, B)
+        Each picture's weights on the bursts.
+    levels : (L, P, H, W)
+        Numbers that are even within a class: the log power of change, the user's channels and,
+        burst by burst, the activity.
+    least : (L,)
+        The least variance of each.
+    weights : (L,)
+        How much each counts.
+    colours : (P, H, W)
+        Each pixel's bin in a colour histogram.
+    """
+
+    pooling: np.ndarray
+    levels: np.ndarray
+    least: np.ndarray
+    weights: np.ndarray
+    colours: np.ndarray
 
 
-WEIGHTS = Weights()
+@once
+def cues_of(data: MotionData, by_burst: bool, settings: Settings) -> Cues:
+    """The cues of each burst, helped by its neighbours, or of all bursts as one picture."""
+    count, (of_power, _, of_activity) = len(data.greys), settings.pixel_scales
+    near = settings.pooling * (np.eye(count, k=1) + np.eye(count, k=-1))
+    pooling = np.eye(count) + near if by_burst else np.ones((1, count))
+    pooling = (pooling / pooling.sum(1, keepdims=True)).astype(np.float32)
+    power = np.tensordot(pooling, data.power, 1) if by_burst else data.mean_power[None]
+    cues = [(np.log1p(power * np.float32(2 / data.units.power)), 0.05, settings.activity_weight * of_power)]
+    if data.features is not None:
+        own = np.moveaxis(data.features if by_burst else data.features.mean(0)[None], -1, 0)
+        for channel in own:
+            spread = np.float32(channel.std() or 1)
+            standard = np.broadcast_to((channel - channel.mean()) / spread, power.shape)
+            cues.append((standard, 0.01, settings.feature_weight / np.sqrt(len(own))))
+    if by_burst:
+        activity = np.array([resize(each, data.trusted.shape) for each in burst_activity(data, settings)])
+        cues.append((activity, 0.05, settings.activity_weight * of_activity))
+    levels, least, weights = (np.array(part, np.float32) for part in zip(*cues, strict=True))
+    colours = data.colours if by_burst else data.mean_colours[None]
+    return Cues(pooling, levels, least, weights, _colour_bins(colours, data))
+
+
+def _colour_bins(colours: np.ndarray, data: MotionData) -> np.ndarray:
+    """Number (..., C) colours by their cell in a grid over at most three channels."""
+    if colours.shape[-1] > 3:
+        colours = np.stack([part.mean(-1) for part in np.array_split(colours, 3, -1)], -1)
+    levels = _COLOUR_LEVELS if colours.shape[-1] > 1 else 2 * _COLOUR_LEVELS
+    low, high = data.units.darkest, data.units.brightest
+    steps = ((colours - low) * np.float32(levels / (high - low or 1))).clip(0, levels - 1)
+    return (np.floor(steps) @ np.float32(levels) ** np.arange(colours.shape[-1], dtype=np.float32)).astype(np.intp)
 
 
 class ClassModel(NamedTuple):
-    """A class's field, the shape of its patches, and the mean and spread of its level of change."""
+    """A class's patch shape, its levels' means and spreads, and the log shares of its colours."""
 
-    field: MixedStateModel
     shape: np.ndarray
-    level: float
-    spread: float
+    means: np.ndarray
+    spreads: np.ndarray
+    colours: np.ndarray
 
     @classmethod
-    def fit(cls, data: MotionData, weights: np.ndarray, levels: np.ndarray) -> Self:
-        """Fit to the pixels with (B or 1, H, W) ``weights`` above 0, which have `change_levels`."""
+    def fit(cls, data: MotionData, cues: Cues, weights: np.ndarray) -> Self:
+        """Fit to the pixels with (P, H, W) ``weights`` above 0."""
         sites = spread_sample(weights.max(0) > 0, 8000 // len(data.greys))
         shape = patches_of(data).shape(sites, weights.reshape(len(weights), -1)[:, sites])
-        level = float(np.average(levels, weights=weights))
-        spread = float(np.sqrt(np.average((levels - level) ** 2, weights=weights) + 0.05))
-        return cls(data.fit_field(weights > 0, 1500, 5e-3), shape, level, spread)
-
-
-def pooled(values: np.ndarray, pooling: np.ndarray) -> np.ndarray:
-    """The weighted means of (B, ...) ``values`` that the rows of ``pooling`` ask for."""
-    return np.tensordot(pooling.astype(np.float32), values, 1)
-
-
-def change_levels(data: MotionData, pooling: np.ndarray) -> np.ndarray:
-    """The log of the pooled power of change, which is near 0 wherever the picture is still."""
-    return np.log1p(pooled(data.power, pooling) * np.float32(2 / data.units.power))
+        shares = (weights / weights.sum()).ravel()
+        levels = cues.levels.reshape(len(cues.levels), -1)
+        means = levels @ shares
+        spreads = np.sqrt(np.square(levels - means[:, None]) @ shares + cues.least).astype(np.float32)
+        colours = np.log(np.bincount(cues.colours.ravel(), shares, _COLOUR_LEVELS**3) + 2e-3)
+        return cls(shape, means, spreads, colours.astype(np.float32))
 
 
 def class_evidence(
-    data: MotionData, models: Sequence[ClassModel], pooling: np.ndarray, levels: np.ndarray
+    data: MotionData, models: Sequence[ClassModel], cues: Cues, settings: Settings, soft: float = 1.0
 ) -> np.ndarray:
-    """The (K, P, H, W) log-likelihoods of K classes, pooled by the P rows of ``pooling``."""
+    """The (K, P, H, W) log-likelihoods of K classes.
 
-    def log_likelihoods(model: ClassModel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        student = np.log1p(np.square((levels - model.level) / model.spread) / 4)
+    Colour and activity spread beyond a moving boundary, so they count by how ``soft`` it is.
+    """
+
+    def log_likelihoods(model: ClassModel) -> tuple[np.ndarray, ...]:
+        means, spreads = (values[:, None, None, None] for values in (model.means, model.spreads))
+        student = np.log1p(np.square((cues.levels - means) / spreads) / 4)
         return (
-            energy.log_conditionals(model.field.parameters, data.x, data.around),
-            pooled(patches_of(data).log_likelihood(model.shape), pooling),
-            -2.5 * student - np.float32(np.log(model.spread)),  # four degrees of freedom
+            np.tensordot(cues.pooling, patches_of(data).log_likelihood(model.shape), 1),
+            -2.5 * student - np.log(spreads),  # four degrees of freedom
+            model.colours[cues.colours],
         )
 
-    of_field, of_shape, of_level = map(
-        np.array, zip(*in_threads(log_likelihoods, models), strict=True)
-    )
-    of_field, of_level = (np.maximum(e - e.max(0), -_MOST_SURPRISE) for e in (of_field, of_level))
-    of_field = np.array([pooled(frames, pooling) for frames in of_field])
-    return WEIGHTS.field * of_field + WEIGHTS.shape * of_shape + WEIGHTS.level * of_level
+    shape, levels, colours = map(np.array, zip(*in_threads(log_likelihoods, models), strict=True))
+    levels, colours = (np.maximum(e - e.max(0), -_MOST_SURPRISE) for e in (levels, colours))
+    weights = cues.weights.copy()
+    weights[-1] *= soft
+    colour = soft * settings.colour_weight * settings.pixel_scales[1]
+    return settings.shape_weight * shape + np.tensordot(weights, levels, (0, 1)) + colour * colours
 
 
-def scaled(evidence: np.ndarray, unit: float) -> np.ndarray:
+def scaled(evidence: np.ndarray, unit: float, most: float) -> np.ndarray:
     """Evidence against the best class in units of `separation`, so that one γ suits any clip."""
-    return np.maximum((evidence - evidence.max(0)) / np.float32(unit), -_MOST_EVIDENCE)
-
-
-def depths(labels: np.ndarray, count: int) -> np.ndarray:
-    """(K, H, W): how far each pixel lies inside each class, in pixels; 0 outside it."""
-    regions = [(labels == k).view(np.uint8) for k in range(count)]
-    return np.array([cv2.distanceTransform(region, cv2.DIST_L2, 3) for region in regions]).clip(
-        0, 1e4
-    )
+    return np.maximum((evidence - evidence.max(0)) / np.float32(unit), -most)
 
 
 def anchored(
-    evidence: np.ndarray, labels: np.ndarray, band: float, grip: float = 1.0
+    evidence: np.ndarray, labels: np.ndarray, band: float, anchor: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The costs and free pixels of a cut on `scaled` evidence that is drawn towards ``labels``.
 
     One model cannot follow an uneven texture, so an unanchored cut drifts towards splitting it.
-    Pixels are free within ``band`` of a boundary, and wherever the evidence outweighs the anchor,
-    which ``grip`` strengthens.
+    Pixels are free within ``band`` of a boundary, and wherever the evidence outweighs the anchor.
     """
-    inside = np.minimum(depths(labels, len(evidence)) / band, 1)
-    costs = -evidence - grip * _ANCHOR * inside
+    inside = np.minimum(_depths(labels, len(evidence)) / band, 1)
+    costs = -evidence - np.float32(anchor) * inside
     favoured = np.argmin([cv2.blur(cost, (7, 7)) for cost in costs], 0)
     doubted = cv2.dilate((favoured != labels).view(np.uint8), np.ones((7, 7), np.uint8))
     return costs, (inside.max(0) < 1) | (doubted > 0)
@@ -112,4 +148,9 @@ def core_weights(
     labels: np.ndarray, count: int, pure: np.ndarray, trusted: np.ndarray
 ) -> np.ndarray:
     """(K, H, W) weights for fitting each class, low where a pixel may belong to its neighbour."""
-    return np.minimum(depths(labels, count) / 3, 1) * (pure * trusted + np.float32(1e-4))
+    return np.minimum(_depths(labels, count) / 3, 1) * (pure * trusted + np.float32(1e-4))
+
+
+def _depths(labels: np.ndarray, count: int) -> np.ndarray:
+    """(K, H, W): how far each pixel lies inside each class, in pixels; 0 outside it."""
+    return np.array([distance_inside(labels == k) for k in range(count)])

@@ -57,12 +57,6 @@ def boundary_seams(seams: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.concatenate([right, down])
 
 
-def along_boundaries(seams: np.ndarray, labels: np.ndarray) -> float:
-    """The mean of the `boundary_seams`, or 0 if there are none."""
-    crossed = boundary_seams(seams, labels)
-    return float(crossed.sum()) / max(len(crossed), 1)
-
-
 def boundary_weights(seams: np.ndarray) -> np.ndarray:
     """The (4, H, W) cost of a boundary on each edge, low along the (2, H, W) ``seams``."""
     right, down = np.exp(-_ATTRACTION * seams.clip(0))
@@ -85,3 +79,9 @@ def seams_of(data: MotionData) -> np.ndarray:
 def mean_seams(data: MotionData) -> np.ndarray:
     """The seams over all bursts, (2, H, W)."""
     return seams_of(data).mean(0)
+
+
+def sharpness(seams: np.ndarray, labels: np.ndarray) -> float:
+    """From 0, where the boundaries of ``labels`` are soft, to 1, where they run along seams."""
+    crossed = boundary_seams(seams, labels)
+    return float(np.interp(crossed.sum() / max(len(crossed), 1), [0.45, 0.75], [0, 1]))

@@ -1,113 +1,194 @@
-"""The default start: describe small cells, and merge them into classes."""
+"""The default start: describe small cells, group them in several ways, and keep the best."""
 
-import operator
-from collections.abc import Iterable
-from functools import reduce
+from itertools import combinations
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from mtlab.numerics.threads import together
-from mtlab.texture.default.cells import cell_borders, grow_cells
-from mtlab.texture.default.merging import merge_cells, natural_count
-from mtlab.texture.default.patches import PATCH_PIXELS, patches_of
+from mtlab.texture.default.cells import Cells
+from mtlab.texture.default.features import cell_graph
+from mtlab.texture.default.partition import CellGraph
 from mtlab.texture.default.seams import mean_seams, purity
-from mtlab.texture.field import energy
-from mtlab.texture.field.data import MotionData
+from mtlab.texture.default.settings import Settings
+from mtlab.texture.field.data import MotionData, once
+from mtlab.texture.method import Problem
 
-_CELLS = 300
-_DEAD_STILL = 0.3  # in the data's unit of power
+MAX_AUTO_CLASSES = 8
 _SMALLEST_SIDE = 8
-_SITES_A_CELL = 72
-
-
-class Weights(NamedTuple):
-    """How much each kind of feature counts in the distance between two cells."""
-
-    field: float = 1.0
-    shape: float = 1.0
-    level: float = 0.9
-    lively: float = 2.5
-
-
-WEIGHTS = Weights()
+_MOST_STROKES = 16  # of one class; further ones share a group
+_SHORT_BORDER = 0.3  # in sides of the picture; a shorter one says little
 
 
 class Start(NamedTuple):
-    """First labels, and how distinct the two most alike classes are."""
+    """The cells, and the ways in which they were grouped.
 
-    labels: np.ndarray
+    Attributes
+    ----------
+    cells, graph, side
+    groups : (N,)
+        The best grouping. A class has several groups if it has several separate scribbles.
+    rankings : (R, N)
+        Each cell's class in each grouping, best first.
+    gaps : (R,)
+        How much more each costs than the best.
+    distinctness : float
+        The log odds that the two most alike classes are different textures.
+    """
+
+    cells: Cells
+    graph: CellGraph
+    side: int
+    groups: np.ndarray
+    rankings: np.ndarray
+    gaps: np.ndarray
     distinctness: float
 
+    @property
+    def labels(self) -> np.ndarray:
+        """The best grouping's (H, W) labels."""
+        return self.rankings[0][self.cells.numbers]
 
-def cell_side(shape: tuple[int, ...], n_classes: int = 2) -> int:
-    """A side that gives a few hundred cells, and several for each class on a tiny picture."""
-    pixels = shape[0] * shape[1]
-    side = max(_SMALLEST_SIDE, int(np.sqrt(pixels / _CELLS)))
-    return max(1, min(side, int(np.sqrt(pixels / (8 * n_classes)))))
+    def evidence(self, labels: np.ndarray, settings: Settings) -> np.ndarray:
+        """The (K, H, W) log-likelihoods of the cells' features under the classes of ``labels``."""
+        count, classes, graph = int(labels.max()) + 1, self.cells.majority(labels), self.graph
+        parts = self.groups if self.groups.max() > self.rankings[0].max() else 0
+        names, groups = np.unique(parts * count + classes, return_inverse=True)
+        means = graph.class_means(groups)[1]
+        within = _covariance(graph, graph.features - means[groups])
+        apart = graph.features - means[:, None]
+        costs = ((apart @ np.linalg.inv(within + _ridge(within, settings))) * apart).sum(2)
+        best = np.array([costs[names % count == k].min(0, initial=costs.max()) for k in range(count)])
+        best = (best.mean(0) - best).astype(np.float32)
+        return np.array([cv2.GaussianBlur(e[self.cells.numbers], (0, 0), self.side / 2) for e in best])
 
-
-def merged_start(data: MotionData, n_classes: int | None, marks: np.ndarray, side: int) -> Start:
-    """Label ``data`` with ``n_classes``, or as many as it shows, agreeing with ``marks`` ≥ 0."""
-    seams = mean_seams(data)
-    cells = grow_cells(seams, side, data.trusted, marks)
-    tags = np.full(cells.max() + 1, -1)
-    tags[cells[marks >= 0]] = marks[marks >= 0]
-    sizes = np.bincount(cells.ravel(), data.trusted.ravel()) + 0.01
-    weights = (purity(seams) + 1e-3) * (data.trusted + np.float32(1e-6))
-    features, stillness = _describe(data, cells, weights)
-    hierarchies = merge_cells(features, stillness, sizes, cell_borders(cells, seams), tags)
-    moves = data.power[:, data.trusted].any()
-    count = max((n_classes or natural_count(hierarchies)) if moves else 1, int(tags.max()) + 1)
-    best = max(hierarchies, key=lambda hierarchy: hierarchy.distinctness(count))
-    return Start(best.classes(count)[cells], best.distinctness(max(count, 2)))
-
-
-def _describe(
-    data: MotionData, cells: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The cells' (N, F) features and (N,) stillness, from their pixels under (H, W) ``weights``."""
-    shapes, of_field = together(
-        lambda: _log_shapes(data, cells, weights),
-        lambda: _field_features(data, cells, weights),
-    )
-    power = _cell_means([data.mean_power], cells, weights) / data.units.power
-    lively = power**2 / (1 + power**2)
-    # What little changes in a still cell is the codec's doing, so its shape counts less.
-    features = (of_field, shapes * (0.7 + 0.3 * lively), np.log1p(power), lively)
-    weighted = np.vstack([w * feature for w, feature in zip(WEIGHTS, features, strict=True)])
-    return weighted.T, 1 / (1 + (power[0] / _DEAD_STILL) ** 2)
+    def agreement(self, labels: np.ndarray, settings: Settings) -> float:
+        """The odds of ``labels`` against their likeliest rival, as a share from 0 to 1."""
+        own, sizes, doubt = self.cells.majority(labels), self.graph.sizes, 0.0
+        for rival, gap in zip(self.rankings, self.gaps, strict=True):
+            overlap = np.zeros((rival.max() + 1, own.max() + 1))
+            np.add.at(overlap, (rival, own), sizes)
+            union = overlap.sum(0) + overlap.sum(1, keepdims=True) - overlap
+            # A rival is a grouping in which some class has no counterpart.
+            match = (overlap / union.clip(1e-9)).max(0)[overlap.any(0)].min()
+            unlike = np.interp(match, [0.5, 0.8], [1, 0])
+            doubt = max(doubt, unlike / (1 + np.exp(min(gap / (settings.doubt or 1e-9), 50))))
+        # Classes that are hardly distinct could as well be drawn elsewhere.
+        drawn = own.any() and self.graph.tags.max() < 1
+        return float((1 - doubt) * (np.interp(self.distinctness, [-5, 1], [0.5, 1]) if drawn else 1))
 
 
-def _cell_means(
-    pictures: Iterable[np.ndarray], cells: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    sums = [np.bincount(cells.ravel(), (picture * weights).ravel()) for picture in pictures]
-    return sums / np.bincount(cells.ravel(), weights.ravel())
+def best_start(problem: Problem, settings: Settings) -> Start:
+    """Group the cells into the classes asked for, or as many as show, true to the scribbles."""
+    pixels, marks = problem.marks.size, problem.marks.tobytes()
+    side = max(_SMALLEST_SIDE, int(np.sqrt(pixels / settings.cells)))
+    # A tiny picture still needs several cells for each class.
+    side = max(1, min(side, int(np.sqrt(pixels / (8 * (problem.n_classes or 2))))))
+    return _best_start(problem.data, problem.n_classes, marks, problem.block_size or side, settings)
 
 
-def _field_features(data: MotionData, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """From the field's own statistics: the share that moves, the variance and five correlations."""
-    by_burst = map(energy.site_statistics, data.x, np.moveaxis(data.around, 2, 0))
-    totals: np.ndarray = reduce(operator.add, by_burst)
-    moments = _cell_means(totals, cells, weights) / len(data.x)
-    variance = 0.02 - moments[energy.B]
-    correlations = moments[np.r_[energy.H, energy.H_TIME]] / variance
-    return np.vstack([2.6 * moments[energy.A], 0.5 * np.log(variance), 1.2 * correlations])
+@once
+def _best_start(
+    data: MotionData, n_classes: int | None, marks: bytes, side: int, settings: Settings
+) -> Start:
+    cells, graph, scribbled = _described(data, marks, side, settings)
+
+    def grouped(count: int) -> Start:
+        names = np.array([*scribbled, *np.setdiff1d(np.arange(count), scribbled)], np.int16)
+        found = np.array(graph.partitions(min(len(names), len(graph.sizes))))
+        costs = np.array([_cost(graph, groups, settings) for groups in found])
+        found = found[np.argsort(costs, kind="stable")]
+        odds = pair_traits(graph, names[found[0]]) @ settings.distinctness
+        gaps, weakest = np.sort(costs) - costs.min(), min(odds, default=-np.inf)
+        return Start(cells, graph, side, found[0], names[found], gaps, float(weakest))
+
+    least = max(scribbled, default=0) + 1
+    if not (data.changes[..., data.trusted].any() or (data.features is not None and graph.varies)):
+        return grouped(least)
+    best = grouped(max(n_classes or 1, least))
+    for count in range(least + 1, MAX_AUTO_CLASSES + 1) if n_classes is None else ():
+        if count > best.rankings.max() + 4:  # three failures in a row
+            break
+        if (more := grouped(count)).distinctness > 0:
+            best = more
+    return best
 
 
-def _log_shapes(data: MotionData, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Matrix logarithms of the cells' patch shapes, between which distances are Euclidean."""
-    order = np.argsort(cells.ravel(), kind="stable")
-    sizes = np.bincount(cells.ravel())[:, None]
-    picks = np.cumsum(sizes, 0) - sizes + (np.arange(_SITES_A_CELL) + 0.5) / _SITES_A_CELL * sizes
-    sites = order[picks.astype(int)]
-    shapes = patches_of(data).whitened_shapes(sites, weights.ravel()[sites])
-    powers, axes = np.linalg.eigh(shapes)
-    logs = np.log(powers) - np.log(powers).mean(1, keepdims=True)
-    matrices = axes * logs[:, None] @ axes.swapaxes(1, 2)
-    rows, columns = np.triu_indices(patches_of(data).size)
-    # Two frames have one spatial block in place of two. The block across time tells speeds apart.
-    across_time = rows // PATCH_PIXELS != columns // PATCH_PIXELS
-    counts = np.where(rows == columns, 1, 2) * np.where(across_time, 1.5, 2 / data.changes.shape[1])
-    return (matrices[:, rows, columns] * np.sqrt(counts)).T
+@once
+def _described(
+    data: MotionData, marks: bytes, side: int, settings: Settings
+) -> tuple[Cells, CellGraph, list[int]]:
+    """The cells, their graph, and the class of each stroke that tags some of them."""
+    strokes, classes = _strokes(np.frombuffer(marks, np.int16).reshape(data.trusted.shape))
+    seams = mean_seams(data) * np.float32(settings.seam_weight)
+    cells = Cells(seams, purity(seams), side, data.trusted, strokes)
+    tags = np.full(len(cells.sizes), -1)
+    tags[cells.numbers[strokes >= 0]] = strokes[strokes >= 0]
+    return cells, cell_graph(data, cells, tags, settings), classes
+
+
+def _strokes(marks: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    """Number the separate strokes of the scribbles, since one class may hold several textures."""
+    strokes = np.full(marks.shape, -1)
+    classes: list[int] = []
+    for label in np.unique(marks[marks >= 0]):
+        thick = cv2.dilate((marks == label).view(np.uint8), np.ones((5, 5), np.uint8))
+        count, parts = cv2.connectedComponents(thick)
+        np.copyto(strokes, len(classes) + (parts - 1) % _MOST_STROKES, where=marks == label)
+        classes += [int(label)] * min(count - 1, _MOST_STROKES)
+    return strokes, classes
+
+
+def _covariance(graph: CellGraph, residuals: np.ndarray) -> np.ndarray:
+    return (residuals.T * graph.sizes) @ residuals
+
+
+def _ridge(within: np.ndarray, settings: Settings) -> np.ndarray:
+    spread = settings.shrinkage * (np.trace(within) + settings.least_variance)
+    return (spread + 1e-9) * np.eye(len(within))
+
+
+def _cost(graph: CellGraph, classes: np.ndarray, settings: Settings) -> float:
+    """A finer judge than the graph's energy: Wilks' lambda, the borders, and any long seam.
+
+    Wilks' lambda sees how far the classes stand apart along the axes that part them. The variance
+    alone would rather cut a large, uneven texture in two.
+    """
+    within = _covariance(graph, graph.features - graph.class_means(classes)[1][classes])
+    both = np.array([within, _covariance(graph, graph.features)]) + _ridge(within, settings)
+    wilks = np.subtract(*np.linalg.slogdet(both)[1])
+    one, other = np.sort(classes[graph.ends], 0)
+    cut = one != other
+    pairs = (one * (classes.max() + 1) + other)[cut]
+    lengths, seams = (np.bincount(pairs, each[cut]) for each in (graph.lengths, graph.seams))
+    clear = (seams - settings.clear_seam * (lengths + _SHORT_BORDER)).clip(0).sum()
+    return float(1.5 * wilks + 1.2 * graph.prices @ cut - settings.seam_reward * clear)
+
+
+def pair_traits(graph: CellGraph, classes: np.ndarray) -> np.ndarray:
+    """What tells two textures from two halves of one, for each pair of classes, as (P, 7).
+
+    Along the axis between their means, in logs: the squared distance, the variance, and then the
+    pair's size, its border's seam strength, the squared step between neighbours across the border
+    and within the classes, and 1.
+    """
+    areas, means = graph.class_means(classes)
+    sides, traits = classes[graph.ends], []
+    for one, other in combinations(np.flatnonzero(areas), 2):
+        distance = np.square(means[one] - means[other]).sum() + 1e-9
+        axis = (means[one] - means[other]) / np.sqrt(distance)
+        along, own = graph.features @ axis, (classes == one) | (classes == other)
+        variance = np.average((along - (means @ axis)[classes]) ** 2, weights=graph.sizes * own)
+        steps = np.square(np.subtract(*along[graph.ends]))
+        across = graph.lengths * (own[graph.ends].all(0) & (sides[0] != sides[1]))
+        inside = graph.lengths * own[graph.ends].all(0) - across
+        traits += [
+            np.log(distance),
+            np.log(variance + 0.003),
+            -np.log(1 / areas[one] + 1 / areas[other]),
+            graph.seams @ (across > 0) / (across.sum() + _SHORT_BORDER),
+            np.log((across @ steps + 0.05 * distance) / (across.sum() + 0.1)),
+            np.log(inside @ steps / (inside.sum() + 1e-9) + 0.003),
+            1,
+        ]
+    return np.reshape(traits, (-1, 7))

@@ -14,7 +14,9 @@ from mtlab.numerics.threads import in_threads
 from mtlab.texture.field import energy
 from mtlab.texture.field.estimate import fit_sites
 from mtlab.texture.field.model import MixedStateModel
-from mtlab.texture.field.motion import CALIBRATION_PAIRS, MotionSettings, Pair
+from mtlab.texture.field.motion import CALIBRATION_PAIRS, MotionSettings, Pair, usual_gradient
+from mtlab.texture.field.normal_flow import normal_flow
+from mtlab.numerics.images import resize
 from mtlab.texture.frames.camera import warped
 from mtlab.texture.frames.reader import Burst, FrameReader
 from mtlab.texture.frames.steadying import seen_from
@@ -29,6 +31,8 @@ class Units(NamedTuple):
 
     speed: float
     power: float
+    darkest: float = 0.0
+    brightest: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ class MotionData:
         How the maps were measured, in the grid's pixels.
     view : (3, 3)
         The pose of the camera from which all bursts are seen.
+    shadowed : bool
+        Whether a shadow passes. It is undone within each burst, but not between them.
     given_units : Units, optional
         Those of other data whose models are to be used on this.
     """
@@ -65,6 +71,7 @@ class MotionData:
     features: np.ndarray | None
     settings: MotionSettings
     view: np.ndarray
+    shadowed: bool = False
     given_units: Units | None = None
     _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -113,7 +120,7 @@ class MotionData:
                 np.copyto(greys[t], greys[last], where=unseen)
                 np.copyto(colours[t], colours[last], where=unseen[..., None])
         features = reader.features(view, [burst[1] for burst in bursts])
-        return cls(greys, changes, motion, reader.trusted, colours, features, used, view, units)
+        return cls(greys, changes, motion, reader.trusted, colours, features, used, view, shadow, units)
 
     def part(self, first: int, stop: int) -> "MotionData":
         """The bursts from ``first`` to before ``stop``."""
@@ -149,7 +156,8 @@ class MotionData:
         power = cv2.blur(self.mean_power, (7, 7))[self.trusted]
         lively = float(max(np.quantile(power, 0.95), power.max() / 100))
         speed = float(np.median(speeds[speeds > 0])) if speeds.any() else 1.0
-        return Units(self.settings.knee * speed, _STILL_POWER * lively or 1.0)
+        shown = self.colours[-1][self.trusted][:: 1 + self.trusted.size // 2000]
+        return Units(self.settings.knee * speed, _STILL_POWER * lively or 1.0, *map(float, np.quantile(shown, [0.005, 0.995])))
 
     @cached_property
     def compressed(self) -> np.ndarray:
@@ -177,7 +185,37 @@ class MotionData:
     @cached_property
     def mean_power(self) -> np.ndarray:
         """``power`` over all bursts, (H, W)."""
-        return self.power.mean(0)
+        return cv2.blur(np.square(self.changes).mean((0, 1)), (3, 3)).clip(0)
+
+    @cached_property
+    def few_bursts(self) -> "MotionData":
+        """Every fourth burst, copied: enough for a class's field and its share of zeros."""
+        return self.rearranged(lambda bursts: bursts[::4].copy())
+
+    @cached_property
+    def mean_colours(self) -> np.ndarray:
+        """``colours`` over all bursts, (H, W, C)."""
+        return self.colours.mean(0)
+
+    @cached_property
+    def mean_statistics(self) -> np.ndarray:
+        """Each site's share of the field's sufficient statistics over all bursts, (13, H, W)."""
+        return energy.site_statistics(self.x, self.around).mean(1)
+
+    @cached_property
+    def coarse(self) -> "MotionData":
+        """The same bursts on a grid of half the size, with maps of single pixels."""
+        greys = np.array([cv2.pyrDown(grey) for grey in self.greys])
+        changes = np.array([[cv2.pyrDown(change) for change in burst] for burst in self.changes])
+        trusted = resize(self.trusted.view(np.uint8), greys.shape[1:], nearest=True).view(bool)
+        trusted = trusted if trusted.any() else ~trusted
+        floor = usual_gradient(greys[-1], trusted) / 8 or 1.0
+        pictures = np.concatenate([greys[:, None] - changes[:, :1], greys[:, None], greys[:, None] + changes[:, 1:]], 1)
+        motion = np.array([[normal_flow(*pair, 1, floor) for pair in pairwise(burst)] for burst in pictures])
+        zone = 0.2 * float(np.abs(motion[-1, -1][trusted]).mean())
+        motion *= np.abs(motion) > zone
+        settings, colours = MotionSettings(1, floor, zone), greys[..., None]
+        return MotionData(greys, changes, motion, trusted, colours, None, settings, np.eye(3))
 
     def fit_field(
         self,
@@ -197,13 +235,14 @@ class MotionData:
         return MixedStateModel.from_parameters(fit_sites(self.x.ravel()[sites], around, tolerance))
 
 
-def once(function: Callable[[MotionData], Result]) -> Callable[[MotionData], Result]:
-    """Let a function of `MotionData` keep its result with the data, for later rounds and calls."""
+def once(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Let a function of `MotionData`, and of further values, keep its last result with the data."""
 
     @wraps(function)
-    def cached(data: MotionData) -> Result:
-        if function not in data._derived:
-            data._derived[function] = function(data)
-        return data._derived[function]
+    def cached(data: MotionData, *arguments: object) -> Result:
+        known = data._derived.get(function)
+        if known is None or known[0] != arguments:
+            known = data._derived[function] = arguments, function(data, *arguments)
+        return known[1]
 
     return cached

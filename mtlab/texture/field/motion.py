@@ -167,7 +167,7 @@ def calibrate(
     if check_whole(window, "window", 1, 99) % 2 == 0:
         raise InputError(f"window must be odd, not {window}")
     counted, reduction = reader.trusted.view(np.uint8), reader.grid.reduction
-    gradient = _usual_gradient(pairs[-1][1], counted) or 1.0  # the first may be a black leader
+    gradient = usual_gradient(pairs[-1][1], reader.trusted) or 1.0  # the first may be a black leader
     noise = float(np.median([noise_level(after - before) for before, after in pairs])) / 2**0.5
     # Fine, fast texture looks like noise, so noise is never taken to hide the usual gradient.
     noise = min(noise, gradient / 4)
@@ -192,11 +192,11 @@ def _pairs(reader: FrameReader) -> Iterator[tuple[Frame, Frame, Pair]]:
         yield one, other, (one.grey, after)
 
 
-def _usual_gradient(grey: np.ndarray, counted: np.ndarray) -> float:
-    """The root mean square of the gradient's length."""
+def usual_gradient(grey: np.ndarray, counted: np.ndarray) -> float:
+    """The root mean square of the gradient's length, over the ``counted`` pixels."""
     parts = (
         cv2.Sobel(grey, -1, dx, 1 - dx, ksize=1, scale=0.5, borderType=cv2.BORDER_REPLICATE)
         for dx in (1, 0)
     )
-    total = sum(cv2.norm(part, cv2.NORM_L2SQR, counted) for part in parts)
+    total = sum(cv2.norm(part, cv2.NORM_L2SQR, counted.view(np.uint8)) for part in parts)
     return float(np.sqrt(total / np.count_nonzero(counted)))

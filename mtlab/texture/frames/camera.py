@@ -55,7 +55,7 @@ def camera_poses(
         return None
     # One swaying bough moves as one too, but following it does not calm the others.
     before, after = (np.median(np.abs(tracks - where)[seen].mean(0)) for where in (start, followed))
-    if after > _CALMER * before:
+    if after > _CALMER * before and not moving:
         return None
     poses = np.tile(np.eye(3), (len(greys), 1, 1))
     for t, (turn, shift) in enumerate(zip(a[:, 0], b[:, 0], strict=True), 1):
@@ -113,7 +113,7 @@ def _tracks(
 
 
 def _ground(start: np.ndarray, tracks: np.ndarray) -> np.ndarray:
-    """The most corners that move as one (RANSAC), or those that stand still if they are many."""
+    """The most corners that move as one (RANSAC), unless many others stand still."""
     one, other = (_PAIRS * len(start)).astype(int)
     one, other = one[one != other], other[one != other]
     a = ((tracks[:, one] - tracks[:, other]) / (start[one] - start[other]))[..., None]
@@ -122,7 +122,7 @@ def _ground(start: np.ndarray, tracks: np.ndarray) -> np.ndarray:
     follow = np.median(np.abs(predicted - tracks[:, None])[late], 0) < _RIGID
     best = follow[follow.sum(1).argmax()]
     still = np.sort(np.abs(tracks - start), 0)[-2:][0] < _RIGID
-    return still if still.sum() >= max(best.sum() / 3, _LEAST_GROUND) else best
+    return still if np.sum(still & ~best) >= max(best.sum() / 3, _LEAST_GROUND) else best
 
 
 def _robust_similarity(

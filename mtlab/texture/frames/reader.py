@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -26,7 +27,7 @@ Burst = tuple[Frame, ...]  # three consecutive frames, or two where the clip has
 
 
 class FrameReader:
-    """A clip being read.
+    """A clip being read. With ``crop``, only that part is kept, once the whole has been steadied.
 
     Attributes
     ----------
@@ -48,8 +49,12 @@ class FrameReader:
         reduction: int | None = None,
         steady: bool = True,
         features: ArrayLike | None = None,
+        crop: tuple[slice, slice] | None = None,
     ) -> None:
-        first, stream = peek(distinct_frames(frames), _OPENING)
+        stream = distinct_frames(frames)
+        if crop is not None:
+            stream, steady = (_cropped(frame, crop) for frame in steadied(stream)), False
+        first, stream = peek(stream, _OPENING)
         self.frame = first[0].grey
         self.left_out = np.zeros(self.frame.shape, bool)
         greys = [frame.grey for frame in first]
@@ -162,6 +167,12 @@ class FrameReader:
         elif self._steady and self.grid.reduction > 1:
             frame.fine = resize(self.grid.crop(whole), tuple(2 * n for n in self.grid.shape))
         return frame
+
+
+def _cropped(frame: Frame, crop: tuple[slice, slice]) -> Frame:
+    pose = rescaled(frame.pose, 1, (-crop[1].start, -crop[0].start))
+    grey = frame.grey[crop].copy()
+    return replace(frame, grey=grey, colours=grey[..., None], pose=pose)
 
 
 def _overlap(pose: np.ndarray, shape: tuple[int, int]) -> float:

@@ -48,8 +48,10 @@ class CameraMotion:
         return cls(path.round(9), np.angle(turn, deg=True), np.abs(turn), gain)
 
 
-def steadied(frames: Iterator[Frame], usable: np.ndarray) -> Iterator[Frame]:
+def steadied(frames: Iterator[Frame], usable: np.ndarray | None = None) -> Iterator[Frame]:
     """The same frames, with their ``pose``, ``light`` and ``gain``, judged by ``usable`` pixels."""
+    key, poses = next(frames), None
+    usable = np.ones(key.grey.shape, bool) if usable is None else usable
     factor = int(np.ceil(np.sqrt(usable.size / _MOST_PIXELS)))
     factor = min(factor, min(usable.shape) // 2)
     shape = usable.shape[0] // factor, usable.shape[1] // factor
@@ -58,7 +60,6 @@ def steadied(frames: Iterator[Frame], usable: np.ndarray) -> Iterator[Frame]:
         return resize(picture[: shape[0] * factor, : shape[1] * factor], shape)
 
     clear = small(usable.astype(np.float32)) > 0.99
-    key, poses = next(frames), None
     yield key
     # A blank frame, such as a leader, has nothing to follow.
     while block := list(islice(frames, _BLOCK if np.ptp(key.grey) else 1)):

@@ -1,0 +1,67 @@
+"""Activity: how much a place changes, against what still ground would.
+
+Still ground changes too, by noise, and by its gradient times the error in steadying. So a flat sky
+and a rocky bank both have an activity near 0, and calm water does not. It is measured on a grid of
+half the size, where noise is low, and over the whole clip, where slow waves show.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from mtlab.numerics.images import noise_level
+from mtlab.texture.default.settings import Settings
+from mtlab.texture.field.data import MotionData, once
+from mtlab.texture.frames.light import without_shading
+
+_SIDE = (5, 5)
+_SHORT_SHARE = 1 / 6  # of the change within bursts, beside that between them
+_COARSE_NOISE = 0.11  # the share of white noise's variance that is left on the coarse grid
+_SHADING = 1.8  # coarse pixels; smoother change may be light
+_LAG = 2  # bursts between the pictures that are compared where regions move
+
+
+class _Ground(NamedTuple):
+    detail: np.ndarray  # (B, h, w): the pictures less their mean, and less any shading
+    change: np.ndarray  # (B, h, w): half the mean square of each burst's changes
+    gradient: np.ndarray  # (h, w): the mean picture's, squared
+    noise: float
+    contrast: float
+
+
+def clip_activity(data: MotionData, settings: Settings) -> np.ndarray:
+    """The log of 1 plus the ratio of change to that of still ground, (h, w), over all bursts."""
+    ground = _ground(data)
+    share = max(_SHORT_SHARE, 1 / len(ground.change))
+    return _log_ratio(np.square(ground.detail).mean(0) + share * ground.change.mean(0), ground, settings)
+
+
+def burst_activity(data: MotionData, settings: Settings) -> np.ndarray:
+    """The same for each burst, (B, h, w). A pixel must differ from both its past and its future."""
+    ground = _ground(data)
+    times, last = np.arange(len(ground.detail)), len(ground.detail) - 1
+    others = np.where(times < _LAG, times + _LAG, times - _LAG), np.where(times > last - _LAG, times - _LAG, times + _LAG)
+    before, after = (np.square(ground.detail - ground.detail[t.clip(0, last)]) for t in others)
+    powers = np.minimum(before, after) + ground.change
+    return np.array([_log_ratio(power, ground, settings) for power in powers])
+
+
+def _log_ratio(power: np.ndarray, ground: _Ground, settings: Settings) -> np.ndarray:
+    least = _COARSE_NOISE * ground.noise + settings.faint**2 * ground.contrast or 1.0
+    still = np.float32(least) + np.float32(settings.misalignment**2) * ground.gradient
+    return np.log1p(np.abs(cv2.blur(power, _SIDE)) / still)
+
+
+@once
+def _ground(data: MotionData) -> _Ground:
+    coarse = data.coarse
+    mean = coarse.greys.mean(0)
+    detail = np.array([without_shading(grey, mean, _SHADING) for grey in coarse.greys])
+    if data.shadowed:  # a deep shadow's penumbra is too curved for one pass
+        detail = np.array([without_shading(grey, mean, _SHADING) for grey in detail])
+    slopes = (cv2.Sobel(mean, -1, dx, 1 - dx, ksize=1, scale=0.5) for dx in (0, 1))
+    gradient = np.abs(cv2.blur(sum(slope * slope for slope in slopes), _SIDE))
+    noise = np.median([noise_level(burst[0]) for burst in data.changes[::3]]) ** 2 / 2
+    change = np.square(coarse.changes).mean(1) / 2
+    return _Ground(detail - mean, change, gradient, float(noise), float(mean[coarse.trusted].var()))

@@ -1,0 +1,105 @@
+"""What the start knows of each cell, and of each border between two."""
+
+import numpy as np
+
+from mtlab.numerics.images import resize
+from mtlab.numerics.threads import together
+from mtlab.texture.default.activity import clip_activity
+from mtlab.texture.default.cells import Cells
+from mtlab.texture.default.partition import CellGraph, diffused
+from mtlab.texture.default.patches import PATCH_PIXELS, patches_of
+from mtlab.texture.default.settings import Settings
+from mtlab.texture.field import energy
+from mtlab.texture.field.data import MotionData
+
+_SITES_A_CELL = 72
+_DIMENSIONS = 16
+_DIFFUSIONS = 12
+
+
+def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Settings) -> CellGraph:
+    """The cells' features, and the prices of their borders."""
+    shapes, (field, activity, colours) = together(
+        lambda: settings.shape_weight * _log_shapes(data, cells, settings),
+        lambda: (
+            settings.field_weight * _field_features(data.coarse, cells, settings),
+            cells.means(clip_activity(data, settings)),
+            cells.means(data.mean_colours),
+        ),
+    )
+    one, other = cells.ends
+    steps = np.square(colours[one] - colours[other]).sum(1)
+    steps *= settings.colour_weight / (steps.sum() / max(len(steps), 1) or 1)
+    # Calm water is water: activity spreads to neighbours of the same colour.
+    ties = np.exp(-steps / (settings.colour_reach or 1e-9)) * cells.lengths * len(cells.sizes) / (cells.lengths.sum() or 1)
+    around = diffused(activity, cells.ends, 0.8 * ties, _DIFFUSIONS * (settings.colour_weight > 0))
+    ratio = np.expm1(activity + settings.spreading * (around - activity).clip(0))[:, 0]
+    half = settings.still_level + settings.still_share * np.quantile(ratio, 0.97) + 1e-9
+    lively = 1 - 1 / (1 + (ratio / half) ** 2.8)
+    # What little changes in a still cell is the codec's doing, so all still cells look alike.
+    trust = settings.still_detail + (1 - settings.still_detail) * lively
+    texture = np.hstack([shapes, field])
+    texture = (texture - np.average(texture, 0, trust**2)) * trust[:, None]
+    levels = np.transpose([np.log(ratio + half), lively]) * settings.activity_scales
+    features = np.hstack([texture, settings.activity_weight * levels])
+    if data.features is not None:
+        own = _own_features(cells.means(data.features.mean(0)), cells, features.var(0).sum())
+        features = np.hstack([features, settings.feature_weight * own])
+    seams = cells.seams - (np.median(cells.seams) if len(one) else 0)
+    seams *= np.minimum(lively[one], lively[other]) ** 0.25  # a still edge is no seam
+    lengths = cells.lengths / np.sqrt(cells.sizes.sum())
+    prices = lengths * (1 + settings.colour_discount * np.expm1(-steps / 2)) * np.exp(-seams)
+    return CellGraph(
+        _principal(features, cells.sizes, _DIMENSIONS),
+        cells.sizes,
+        cells.ends,
+        lengths,
+        settings.border_price * prices,
+        lengths * seams,
+        tags,
+        settings,
+    )
+
+
+def _principal(features: np.ndarray, sizes: np.ndarray, most: int) -> np.ndarray:
+    """The ``most`` principal components of (N, F) features."""
+    centred = features - np.average(features, 0, sizes)
+    return centred @ np.linalg.eigh((centred.T * sizes) @ centred)[1][:, -most:]
+
+
+def _own_features(values: np.ndarray, cells: Cells, variance: float) -> np.ndarray:
+    """The user's channels, each by how clearly it forms regions.
+
+    Together they have up to a few times the ``variance`` of the motion's features.
+    """
+    standard = (values - np.average(values, 0, cells.sizes)) / (values.std(0) + 1e-30)
+    if not len(cells.lengths):
+        return standard
+    # The median step between neighbours is that of noise or a gradient, and not of a boundary.
+    rough = np.median(np.square(standard[cells.ends[0]] - standard[cells.ends[1]]), 0) / 0.91
+    clear = (1 - rough).clip(0) ** 2 * (np.ptp(values, axis=0) > 1e-5 * np.abs(values).max(0))
+    return standard * clear * np.sqrt(3 * (variance + 0.5) / max(np.square(clear).sum(), 1))
+
+
+def _field_features(data: MotionData, cells: Cells, settings: Settings) -> np.ndarray:
+    """From the field's sufficient statistics: the log variance, and five correlations."""
+    moments = cells.means(np.moveaxis(data.mean_statistics, 0, -1))
+    variance = 0.02 - moments[:, [energy.B]]
+    correlations = moments[:, np.r_[energy.H, energy.H_TIME]] / variance
+    return np.hstack([np.log(variance), correlations]) * np.repeat(settings.field_scales, [1, 4, 1])
+
+
+def _log_shapes(data: MotionData, cells: Cells, settings: Settings) -> np.ndarray:
+    """Matrix logarithms of the cells' patch shapes, between which distances are Euclidean."""
+    sites = cells.sample(_SITES_A_CELL)
+    powers, axes = np.linalg.eigh(patches_of(data).whitened_shapes(sites, cells.weights.ravel()[sites]))
+    logs = np.log(powers) - np.log(powers).mean(1, keepdims=True)
+    matrices = axes * logs[:, None] @ axes.swapaxes(1, 2)
+    # The blocks within a change give the grain, and the block across two tells speeds apart.
+    first, last = np.s_[:PATCH_PIXELS], np.s_[-PATCH_PIXELS:]
+    blocks = [(matrices[:, first, first] + matrices[:, last, last]) / 2]
+    if data.changes.shape[1] > 1:
+        blocks.append(settings.time_shape * (matrices[:, first, last] + matrices[:, last, first]))
+    rows, columns = np.triu_indices(PATCH_PIXELS)
+    counts = np.sqrt(np.where(rows == columns, 1, 2))
+    return np.hstack([block[:, rows, columns] * counts for block in blocks])

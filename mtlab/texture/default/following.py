@@ -1,0 +1,145 @@
+"""Boundaries that move: a start that allows for it, and a cut for each burst."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mtlab.numerics.coarsecut import coarse_to_fine_cut
+from mtlab.numerics.threads import in_threads, serial_blas
+from mtlab.texture.default import evidence
+from mtlab.texture.default.drift import drift_offsets, shifted
+from mtlab.texture.default.evidence import ClassModel
+from mtlab.texture.default.seams import boundary_seams, boundary_weights, mean_seams, purity, seams_of, sharpness
+from mtlab.texture.default.settings import Settings
+from mtlab.texture.default.start import best_start
+from mtlab.texture.field.data import MotionData
+from mtlab.texture.labels import calm_first, confidence, separation, without_gaps
+from mtlab.texture.method import Problem
+
+_SCRIBBLED = 3  # bursts that scribbles on the first frame are taken to fit
+_CLEAR = 3.0  # a standing start with these log odds of being distinct is not bettered
+_DRIFT_DOUBT, _BURST_DOUBT = 0.25, 1.0
+_GONE = 0.002  # a class with a smaller share of a chunk keeps its last model
+
+
+def follow(
+    problem: Problem, later: Iterator[MotionData], settings: Settings
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """`TextureMethod.follow`. Each chunk is labelled by models fitted to the chunk before."""
+    chunk = Chunk(problem.data, problem.smoothness, settings)
+    first = _initial_labels(problem, chunk, settings)
+    count = len(problem.data.greys)
+    models = chunk.fit({t: first.labels for t in range(count) if abs(t - first.at) <= 1}, [])
+    found = chunk.follow(models, first.labels, first.at, first.standing)
+    yield from ((each, first.agreement * chunk.confidence(t, each)) for t, each in enumerate(found))
+    for data in later:
+        models, last = chunk.fit(dict(enumerate(found)), models), data.carried(found[-1], chunk.data)
+        chunk = Chunk(data, problem.smoothness, settings)
+        found = chunk.follow(models, last, 0, first.standing)
+        for t in range(1, len(found)):
+            yield found[t], first.agreement * chunk.confidence(t, found[t])
+
+
+class Chunk:
+    """A few consecutive bursts, each labelled by a cut that starts from its neighbour's labels."""
+
+    def __init__(self, data: MotionData, smoothness: float, settings: Settings) -> None:
+        self.data, self._settings = data, settings
+        self._gamma = settings.moving_gamma * smoothness
+        self._cues = evidence.cues_of(data, True, settings)
+        # A frame's own seams are noisy. Those of all show a boundary that stands or drifts.
+        seams = seams_of(data)
+        self.offsets = drift_offsets(seams)
+        drifting = shifted(seams, -self.offsets).mean(0)
+        drifting = shifted(np.broadcast_to(drifting, seams.shape), self.offsets)
+        self._seams = (seams + np.maximum(mean_seams(data), drifting)) * np.float32(settings.seam_weight / 2)
+        self._pure = np.array([purity(each) for each in self._seams])
+        self._evidence = np.zeros(0)
+
+    @serial_blas()
+    def fit(self, labels: dict[int, np.ndarray], before: list[ClassModel]) -> list[ClassModel]:
+        """Fit each class to the bursts with ``labels``. One that has left keeps its model."""
+        count = len(before) or int(max(map(np.max, labels.values()))) + 1
+        cores = np.zeros((count, *self._pure.shape), np.float32)
+        for t, regions in labels.items():
+            cores[:, t] = evidence.core_weights(regions, count, self._pure[t], self.data.trusted)
+        return [
+            before[k] if before and core.mean() < _GONE else ClassModel.fit(self.data, self._cues, core)
+            for k, core in enumerate(cores)
+        ]
+
+    @serial_blas()
+    def follow(self, models: list[ClassModel], labels: np.ndarray, at: int, standing: bool = False) -> list[np.ndarray]:
+        """Label every burst, outwards from burst ``at``, whose labels are about ``labels``.
+
+        Boundaries that are ``standing``, as far as is known, can be placed by slower cues too.
+        """
+        soft = 1 - sharpness(mean_seams(self.data), labels) if standing else 0.0
+        found = evidence.class_evidence(self.data, models, self._cues, self._settings, soft)
+        trusted = self.data.trusted
+        found = evidence.scaled(found, 2 * separation(found[:, at], labels, trusted), self._settings.most_evidence)
+        found *= self._pure * trusted
+        # Clipping shrinks the log-likelihood ratios of noisy frames. Rescale by the square root,
+        # which restores part of it.
+        self._evidence = found / np.float32(np.sqrt(separation(found[:, at], labels, trusted)))
+        result = {at: self._cut(at, labels)}
+        for t in [*range(at + 1, len(self._pure)), *range(at - 1, -1, -1)]:
+            result[t] = self._cut(t, result[t - 1 if t > at else t + 1])
+        return [result[t] for t in sorted(result)]
+
+    def confidence(self, t: int, labels: np.ndarray) -> np.ndarray:
+        """The confidence in burst ``t``'s labels, by the evidence of the last `follow`."""
+        return confidence(self._evidence[:, t], labels, self.data.trusted)
+
+    def _cut(self, t: int, last: np.ndarray) -> np.ndarray:
+        settings = self._settings
+        costs, free = evidence.anchored(self._evidence[:, t], last, settings.drift, settings.moving_anchor)
+        weights = self._gamma * boundary_weights(self._seams[t])
+        return coarse_to_fine_cut(costs, weights, last, free, sweeps=1)
+
+
+class _Initial(NamedTuple):
+    """Labels that fit burst ``at``."""
+
+    labels: np.ndarray
+    at: int
+    distinctness: float
+    agreement: float
+    standing: bool
+
+
+@serial_blas()
+def _initial_labels(problem: Problem, chunk: Chunk, settings: Settings) -> _Initial:
+    """The best of the starts that suppose that boundaries stand, drift, or are briefly seen."""
+    data, count = problem.data, len(problem.data.greys)
+
+    def tried(view: MotionData, at: int, doubt: float = 0.0) -> _Initial:
+        start = best_start(replace(problem, data=view), settings)
+        labels = without_gaps(start.labels, problem.marks)
+        return _Initial(labels, at, start.distinctness - doubt, start.agreement(labels, settings), view is data)
+
+    if problem.marks.max() >= 0:
+        best = tried(data.part(0, _SCRIBBLED), min(count, _SCRIBBLED) // 2)
+    elif (best := tried(data, count // 2)).distinctness < _CLEAR and count > _SCRIBBLED:
+        # Fewer frames give noisier features, whose classes look more distinct than they are.
+        views = [(data.rearranged(lambda bursts: shifted(bursts, -chunk.offsets)), count // 2, _DRIFT_DOUBT)]
+        views += [(data.part(at, at + 1), at, _BURST_DOUBT) for at in (count // 4, 3 * count // 4)]
+        starts = [best, *in_threads(lambda view: tried(*view), views)]
+        # The most distinct start settles the number of classes, since more would have more merit.
+        highest = max(starts, key=lambda each: each.distinctness).labels.max()
+        rivals = [each for each in starts if each.labels.max() == highest]
+        merits = in_threads(lambda each: _merit(each, data, settings) + 0.2 * (each is best), rivals)
+        best = rivals[np.argmax(merits)]
+    rename = np.argsort(calm_first(best.labels, data, problem.marks)).astype(np.int16)
+    return best._replace(labels=rename[best.labels])
+
+
+def _merit(start: _Initial, data: MotionData, settings: Settings) -> float:
+    """A right start's classes are distinct, and a cut by their models runs along a long seam."""
+    trial = Chunk(data.part(start.at, start.at + 1), 1.0, settings)
+    (labels,) = trial.follow(trial.fit({0: start.labels}, []), start.labels, 0)
+    seams = boundary_seams(mean_seams(trial.data), labels)
+    support = seams.sum() / np.sqrt(max(len(seams), 1) * np.sqrt(labels.size))
+    return float(support + 0.1 * start.distinctness)

@@ -1,0 +1,290 @@
+"""Partitions of a graph of cells into classes: one energy, and several starts.
+
+The energy is the log of the features' variance within the classes, plus the price of the borders
+between them. It is Mumford and Shah's, with the variance unknown.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from mtlab.numerics.compiled import kernel
+from mtlab.texture.default.settings import Settings
+
+_FEW = 16  # regions that do not touch may merge once no more than this many are left
+_SEEDS = np.random.default_rng(0).random((64, 64))  # fixed, so that nothing is random
+_SWEEPS = 12
+_LENGTH_POWER = 0.7  # how much a long border hastens a merge
+_SHORT = 0.12  # in sides of the picture; the seam along a shorter border counts less
+
+
+class CellGraph:
+    """N cells and the E borders between them.
+
+    Parameters
+    ----------
+    features : (N, F)
+    sizes : (N,)
+    ends : (2, E)
+    lengths, prices : (E,)
+        Each border's length, and what it costs if it parts two classes.
+    seams : (E,)
+        Its length times its seam strength.
+    tags : (N,)
+        The class that each cell must have, or −1.
+    """
+
+    def __init__(
+        self,
+        features: np.ndarray,
+        sizes: np.ndarray,
+        ends: np.ndarray,
+        lengths: np.ndarray,
+        prices: np.ndarray,
+        seams: np.ndarray,
+        tags: np.ndarray,
+        settings: Settings,
+    ) -> None:
+        self._settings = settings
+        self.sizes, self.ends, self.tags = sizes / sizes.sum(), ends, tags.astype(np.int64)
+        self.features = np.ascontiguousarray(features - self.sizes @ features, float)
+        self.lengths, self.prices, self.seams = lengths, prices, seams
+        self.variance = float(self.sizes @ np.square(self.features).sum(1))
+        self.varies = self.variance > 1e-6
+        order = np.argsort(ends.ravel(), kind="stable")
+        self._first = np.searchsorted(ends.ravel()[order], np.arange(len(sizes) + 1))
+        self._others, self._prices = ends[::-1].ravel()[order], np.tile(prices, 2)[order]
+
+    def partitions(self, count: int) -> list[np.ndarray]:
+        """Different local minima with ``count`` classes, from merging and from seeded k-means."""
+        settings = self._settings
+        merged = [np.where(self.tags < 0, self._merged(count, k), self.tags) for k in settings.seam_respect]
+        starts = [merged[0].copy()] + [self._seeded(count, run) for run in range(settings.restarts)]
+        graph = self._first, self._others, self._prices
+        variance = self.variance + settings.least_variance + 1e-9
+        for classes in starts:
+            _polish(self.features, self.sizes, *graph, self.tags, variance, count, classes)
+        # The polish weighs a seam pixel by pixel, and may leave one that is clear only as a whole.
+        found = {classes.tobytes(): classes for classes in [*starts, *merged]}.values()
+        most = max(len(np.unique(classes)) for classes in found)
+        return [classes for classes in found if len(np.unique(classes)) == most]
+
+    def class_means(self, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each class's share of the picture, and its (K, F) mean features."""
+        areas = np.zeros(classes.max() + 1)
+        means = np.zeros((len(areas), self.features.shape[1]))
+        _fill_means(self.features, self.sizes, classes.astype(np.int64), means, areas)
+        return areas, means
+
+    @cached_property
+    def _points(self) -> np.ndarray:
+        """The features, smoothed across dear borders."""
+        ties = self.prices * len(self.prices) / (self.prices.sum() or 1)
+        return diffused(self.features, self.ends, 0.4 * ties, 2)
+
+    def _seeded(self, count: int, run: int) -> np.ndarray:
+        classes = np.zeros(len(self.sizes), np.int64)
+        _k_means(self._points, self.sizes, self.tags, np.resize(_SEEDS[run], count), classes)
+        return classes
+
+    @cached_property
+    def _regions(self) -> dict[float, np.ndarray]:
+        """Each cell's region when neighbours have merged until few are left, by respect for seams."""
+        found, few = {}, max(_FEW, int(self.tags.max()) + 1)
+        for respect in self._settings.seam_respect:
+            regions = np.arange(len(self.sizes))
+            state = self.features, self.sizes, self.ends, self.lengths, respect * self.seams, self.tags
+            _merge_neighbours(*map(np.array, state), few, regions)
+            found[respect] = np.unique(regions, return_inverse=True)[1]
+        return found
+
+    def _merged(self, count: int, respect: float) -> np.ndarray:
+        """Merge the few regions further, always the pair that raises the energy least."""
+        regions = self._regions[respect]
+        member = np.eye(regions.max() + 1)[regions]
+        sizes, tags = self.sizes @ member, (member * (self.tags[:, None] + 1)).max(0).astype(int) - 1
+        means = (member.T * self.sizes) @ self.features / sizes[:, None]
+        links = (member[self.ends[0]].T * np.array([self.lengths, self.seams])[:, None]) @ member[self.ends[1]]
+        links, alive = links + links.swapaxes(1, 2), np.ones(len(sizes), bool)
+        while alive.sum() > count:
+            losses = np.square(means[:, None] - means).sum(2) / (1 / sizes + 1 / sizes[:, None])
+            costs = np.log(losses + 1e-30) - _LENGTH_POWER * np.log(links[0] + _SHORT / 4) + respect * links[1] / (links[0] + _SHORT)
+            tagged = np.minimum.outer(tags, tags) >= 0
+            costs[tagged] = np.where(np.equal.outer(tags, tags), -1e9, 1e9)[tagged]
+            costs[~np.triu(np.outer(alive, alive), 1)] = np.inf
+            kept, gone = np.unravel_index(costs.argmin(), costs.shape)
+            sizes[kept] += sizes[gone]
+            means[kept] += (means[gone] - means[kept]) * sizes[gone] / sizes[kept]
+            links[:, kept] += links[:, gone]
+            links[:, :, kept] += links[:, :, gone]
+            tags[kept], alive[gone] = max(tags[kept], tags[gone]), False
+            regions = np.where(regions == gone, kept, regions)
+        free = np.flatnonzero(alive & (tags < 0))
+        tags[free] = np.resize([*np.setdiff1d(np.arange(count), tags[alive]), 0], len(free))
+        return tags[regions]
+
+
+@kernel
+def _distance(one: np.ndarray, other: np.ndarray) -> float:
+    total = 0.0
+    for f in range(len(one)):
+        total += (one[f] - other[f]) ** 2
+    return total
+
+
+@kernel
+def _fill_means(
+    features: np.ndarray, sizes: np.ndarray, classes: np.ndarray, means: np.ndarray, areas: np.ndarray
+) -> None:
+    for k in range(len(means)):
+        areas[k] = 0
+    for cell in range(len(sizes)):
+        k = classes[cell]
+        if k >= 0:
+            areas[k] += sizes[cell]
+            share = sizes[cell] / areas[k]
+            for f in range(means.shape[1]):
+                means[k, f] += share * (features[cell, f] - means[k, f])
+
+
+@kernel
+def diffused(values: np.ndarray, ends: np.ndarray, ties: np.ndarray, times: int) -> np.ndarray:
+    """(N, F) ``values``, each averaged so many ``times`` with its neighbours' by their ``ties``."""
+    for _ in range(times):
+        sums, weights = values.copy(), np.ones(len(values))
+        for edge in range(len(ties)):
+            for side in range(2):
+                cell, other = ends[side, edge], ends[1 - side, edge]
+                weights[cell] += ties[edge]
+                for f in range(values.shape[1]):
+                    sums[cell, f] += ties[edge] * values[other, f]
+        for cell in range(len(values)):
+            for f in range(values.shape[1]):
+                sums[cell, f] /= weights[cell]
+        values = sums
+    return values
+
+
+@kernel
+def _k_means(
+    points: np.ndarray, sizes: np.ndarray, tags: np.ndarray, draws: np.ndarray, classes: np.ndarray
+) -> None:
+    """Lloyd's algorithm. A class starts at its tagged cells, or as in k-means++ by its draw."""
+    count = len(draws)
+    means, areas = np.zeros((count, points.shape[1])), np.zeros(count)
+    _fill_means(points, sizes, tags, means, areas)
+    for k in range(count):
+        if areas[k] > 0:
+            continue
+        reach, total = np.zeros(len(sizes)), 0.0
+        for cell in range(len(sizes)):
+            nearest = np.inf
+            for j in range(count):
+                if areas[j] > 0:
+                    nearest = min(nearest, _distance(points[cell], means[j]))
+            total += sizes[cell] * (1.0 if nearest == np.inf else nearest)
+            reach[cell] = total
+        seed = 0
+        while reach[seed] < draws[k] * total:
+            seed += 1
+        areas[k] = 1
+        for f in range(points.shape[1]):
+            means[k, f] = points[seed, f]
+    for _ in range(5):
+        for cell in range(len(sizes)):
+            nearest = np.inf
+            for k in range(count):
+                distance = _distance(points[cell], means[k])
+                if distance < nearest and (tags[cell] < 0 or tags[cell] == k):
+                    nearest, classes[cell] = distance, k
+        _fill_means(points, sizes, classes, means, areas)
+
+
+@kernel
+def _polish(
+    features: np.ndarray,
+    sizes: np.ndarray,
+    first: np.ndarray,
+    others: np.ndarray,
+    prices: np.ndarray,
+    tags: np.ndarray,
+    variance: float,
+    count: int,
+    classes: np.ndarray,
+) -> None:
+    """Move cells while that lowers the energy (iterated conditional modes). No class empties."""
+    means, areas = np.zeros((count, features.shape[1])), np.zeros(count)
+    origin, ties = np.zeros(features.shape[1]), np.zeros(count)
+    for _ in range(_SWEEPS):
+        _fill_means(features, sizes, classes, means, areas)
+        within = variance
+        for k in range(count):
+            within -= areas[k] * _distance(means[k], origin)
+        moved = False
+        for cell in range(len(sizes)):
+            own = best = classes[cell]
+            if tags[cell] >= 0 or areas[own] < 1.001 * sizes[cell]:
+                continue
+            for k in range(count):
+                ties[k] = 0
+            for edge in range(first[cell], first[cell + 1]):
+                ties[classes[others[edge]]] += prices[edge]
+            least = np.inf
+            for k in range(count):
+                cost = sizes[cell] * _distance(features[cell], means[k]) / within - ties[k]
+                if cost < least and areas[k] > 0:
+                    least, best = cost, k
+            if best != own:
+                classes[cell], moved = best, True
+                areas[own] -= sizes[cell]
+                areas[best] += sizes[cell]
+        if not moved:
+            return
+
+
+@kernel
+def _merge_neighbours(
+    means: np.ndarray,
+    sizes: np.ndarray,
+    ends: np.ndarray,
+    lengths: np.ndarray,
+    seams: np.ndarray,
+    tags: np.ndarray,
+    few: int,
+    regions: np.ndarray,
+) -> None:
+    """Merge the neighbours that add least variance for the border that they save, seams last."""
+    costs, edge_to = np.zeros(len(seams)), np.full(len(sizes), -1)
+    kept = -1
+    for _ in range(len(sizes) - few):
+        best = 0
+        for edge in range(len(costs)):
+            i, j = ends[0, edge], ends[1, edge]
+            if costs[edge] < np.inf and (kept < 0 or i == kept or j == kept):
+                loss = _distance(means[i], means[j]) / (1 / sizes[i] + 1 / sizes[j])
+                costs[edge] = loss / lengths[edge] ** _LENGTH_POWER * np.exp(seams[edge] / (lengths[edge] + _SHORT))
+                if 0 <= tags[i] != tags[j] >= 0:
+                    costs[edge] = np.inf
+            if costs[edge] < costs[best]:
+                best = edge
+        if not len(costs) or costs[best] == np.inf:
+            return
+        kept, gone = ends[0, best], ends[1, best]
+        sizes[kept] += sizes[gone]
+        for f in range(means.shape[1]):
+            means[kept, f] += (means[gone, f] - means[kept, f]) * sizes[gone] / sizes[kept]
+        tags[kept], costs[best] = max(tags[kept], tags[gone]), np.inf
+        for cell in range(len(sizes)):
+            edge_to[cell] = -1
+            if regions[cell] == gone:
+                regions[cell] = kept
+        for edge in range(len(costs)):
+            for side in range(2):
+                if costs[edge] < np.inf and (ends[side, edge] == gone or ends[side, edge] == kept):
+                    ends[side, edge], other = kept, ends[1 - side, edge]
+                    if edge_to[other] < 0:
+                        edge_to[other] = edge
+                    else:
+                        seams[edge_to[other]] += seams[edge]
+                        lengths[edge_to[other]] += lengths[edge]
+                        costs[edge] = np.inf

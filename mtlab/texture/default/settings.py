@@ -1,0 +1,70 @@
+"""The default method's tuned numbers."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from mtlab.numerics.checks import check_real, check_whole
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Weights, prices and thresholds. A weight of 0 switches its cue off.
+
+    Lengths in the start are in sides of the picture, and its prices in log variance. Prices in the
+    cuts are in units of the classes' mean log-likelihood ratio.
+    """
+
+    # The cues
+    field_weight: float = 1.0  # the mixed-state field's statistics
+    shape_weight: float = 1.0  # the shape of the patches of change: direction and grain
+    activity_weight: float = 1.0  # change, against what still ground shows
+    colour_weight: float = 1.0  # places boundaries and spreads activity; never makes a class
+    seam_weight: float = 1.0  # sharp boundaries
+    feature_weight: float = 1.0  # the user's own channels
+
+    # What counts as still
+    misalignment: float = 0.1  # coarse pixels by which still ground may seem to move
+    faint: float = 0.013  # change below this share of the picture's contrast is not motion
+    still_level: float = 1.0  # a cell is half still at this ratio of change to the ground's,
+    still_share: float = 0.011  # plus this share of the liveliest cells' ratio
+    still_detail: float = 0.25  # how much a still cell's grain counts; it is mostly the codec's
+    colour_reach: float = 0.275  # activity spreads over squared colour steps of this many means
+    spreading: float = 0.7  # the share of its neighbours' higher activity that a cell takes
+
+    # The start
+    cells: int = 300  # about how many it describes
+    restarts: int = 4  # runs of k-means, beside merging
+    field_scales: tuple[float, ...] = (0.2, 1.5, 1.8)  # log variance; space and time correlations
+    time_shape: float = 0.4  # the patches' shape across time, beside that within one change
+    activity_scales: tuple[float, ...] = (0.15, 2.0)  # log activity; the step from still to lively
+    least_variance: float = 0.05  # features that vary less are not worth a border
+    border_price: float = 0.1  # raising it makes the start's regions rounder
+    colour_discount: float = 0.54  # the share of that price which a colour edge saves
+    seam_respect: tuple[float, ...] = (3.3, 15.0)  # how much seams delay merging, in each run
+    clear_seam: float = 0.45  # the mean seam strength that chance does not reach along a boundary
+    seam_reward: float = 4.0  # what more than that earns a grouping
+    shrinkage: float = 0.13  # of the classes' covariance, as a share of its trace
+    doubt: float = 0.15  # a rival grouping that costs this much more is e times less likely
+    # The log odds that two classes are different textures: weights on `start.pair_traits`.
+    distinctness: tuple[float, ...] = (0.77, -1.12, 4.09, 0.85, 2.27, -1.37, 2.56)
+
+    # The cuts
+    gamma: float = 1.0  # a pixel of boundary
+    anchor: float = 0.3  # changing a label far from any boundary; four times that along seams
+    most_evidence: float = 1.5  # the cap on one pixel's evidence
+    cell_share: float = 0.35  # of the cells' evidence beside the pixels', at soft boundaries
+    pixel_scales: tuple[float, ...] = (0.18, 0.1, 0.1)  # power of change; colour; activity
+
+    # Boundaries that move
+    drift: float = 12.0  # grid pixels that one may go in a frame without clear evidence
+    pooling: float = 0.4  # the weight of the bursts before and after, beside a burst's own
+    moving_gamma: float = 1.6
+    moving_anchor: float = 0.5
+
+    def __post_init__(self) -> None:
+        for name in (each.name for each in fields(Settings)):
+            for value in np.ravel(getattr(self, name)):
+                check_real(value, name, -np.inf if name == "distinctness" else 0)
+        check_whole(self.cells, "cells", 1)
+        check_whole(self.restarts, "restarts", 0, 64)
