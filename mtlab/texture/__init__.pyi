@@ -1,4 +1,5 @@
 from .default.method import DefaultMethod as DefaultMethod
+from .default.settings import Settings as Settings
 from .field.data import MotionData as MotionData
 from .field.marginal import Marginal as Marginal
 from .field.model import Conditionals as Conditionals
@@ -23,4 +24,3 @@ from .tracking import TextureFrame as TextureFrame
 from .tracking import TextureTrack as TextureTrack
 from .tracking import iter_textures as iter_textures
 from .tracking import track_textures as track_textures
-from .default.settings import Settings as Settings

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, check_mask, check_numbers, checked_frames
-from mtlab.numerics.clip import Frame
 from mtlab.numerics.images import distance_inside
 from mtlab.numerics.sampling import spread_sample
 from mtlab.numerics.threads import serial_blas

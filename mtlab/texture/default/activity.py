@@ -34,14 +34,19 @@ def clip_activity(data: MotionData, settings: Settings) -> np.ndarray:
     """The log of 1 plus the ratio of change to that of still ground, (h, w), over all bursts."""
     ground = _ground(data)
     share = max(_SHORT_SHARE, 1 / len(ground.change))
-    return _log_ratio(np.square(ground.detail).mean(0) + share * ground.change.mean(0), ground, settings)
+    return _log_ratio(
+        np.square(ground.detail).mean(0) + share * ground.change.mean(0), ground, settings
+    )
 
 
 def burst_activity(data: MotionData, settings: Settings) -> np.ndarray:
     """The same for each burst, (B, h, w). A pixel must differ from both its past and its future."""
     ground = _ground(data)
     times, last = np.arange(len(ground.detail)), len(ground.detail) - 1
-    others = np.where(times < _LAG, times + _LAG, times - _LAG), np.where(times > last - _LAG, times - _LAG, times + _LAG)
+    others = (
+        np.where(times < _LAG, times + _LAG, times - _LAG),
+        np.where(times > last - _LAG, times - _LAG, times + _LAG),
+    )
     before, after = (np.square(ground.detail - ground.detail[t.clip(0, last)]) for t in others)
     powers = np.minimum(before, after) + ground.change
     return np.array([_log_ratio(power, ground, settings) for power in powers])
@@ -60,8 +65,8 @@ def _ground(data: MotionData) -> _Ground:
     detail = np.array([without_shading(grey, mean, _SHADING) for grey in coarse.greys])
     if data.shadowed:  # a deep shadow's penumbra is too curved for one pass
         detail = np.array([without_shading(grey, mean, _SHADING) for grey in detail])
-    slopes = (cv2.Sobel(mean, -1, dx, 1 - dx, ksize=1, scale=0.5) for dx in (0, 1))
-    gradient = np.abs(cv2.blur(sum(slope * slope for slope in slopes), _SIDE))
+    down, right = (cv2.Sobel(mean, -1, dx, 1 - dx, ksize=1, scale=0.5) for dx in (0, 1))
+    gradient = np.abs(cv2.blur(down * down + right * right, _SIDE))
     noise = np.median([noise_level(burst[0]) for burst in data.changes[::3]]) ** 2 / 2
     change = np.square(coarse.changes).mean(1) / 2
     return _Ground(detail - mean, change, gradient, float(noise), float(mean[coarse.trusted].var()))

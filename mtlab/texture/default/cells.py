@@ -38,12 +38,17 @@ class Cells:
         apart = np.flatnonzero(one != other)
         low, high = np.sort([one[apart], other[apart]], 0).astype(np.int64)
         pairs, border = np.unique(low * len(self.sizes) + high, return_inverse=True)
-        self.ends, self.lengths = np.array(np.divmod(pairs, len(self.sizes))), np.bincount(border) * 1.0
+        self.ends, self.lengths = (
+            np.array(np.divmod(pairs, len(self.sizes))),
+            np.bincount(border) * 1.0,
+        )
         self.seams = np.bincount(border, strength[apart].clip(-1, 1.5)) / self.lengths
 
     def means(self, picture: np.ndarray) -> np.ndarray:
         """The (N, C) weighted means of a picture, (h, w[, C]), on this grid or a coarser one."""
-        values = np.atleast_3d(resize(np.ascontiguousarray(picture, np.float32), self.numbers.shape))
+        values = np.atleast_3d(
+            resize(np.ascontiguousarray(picture, np.float32), self.numbers.shape)
+        )
         sums = np.zeros((len(self.sizes), values.shape[2] + 1))
         _add_up(self.numbers, self.weights, np.ascontiguousarray(values), sums)
         return sums[:, :-1] / sums[:, -1:]
@@ -56,7 +61,9 @@ class Cells:
 
     def sample(self, count: int) -> np.ndarray:
         """(N, ``count``) flat indices of pixels, spread evenly over each cell."""
-        order = np.argsort(self.numbers.ravel().astype(np.min_scalar_type(len(self.sizes))), kind="stable")
+        order = np.argsort(
+            self.numbers.ravel().astype(np.min_scalar_type(len(self.sizes))), kind="stable"
+        )
         sizes = np.bincount(self.numbers.ravel())[:, None]
         picks = np.cumsum(sizes, 0) - sizes + (np.arange(count) + 0.5) / count * sizes
         return order[picks.astype(int)]

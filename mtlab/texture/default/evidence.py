@@ -9,12 +9,10 @@ import numpy as np
 from mtlab.numerics.images import distance_inside, resize
 from mtlab.numerics.sampling import spread_sample
 from mtlab.numerics.threads import in_threads
-from mtlab.texture.default.activity import burst_activity, clip_activity
+from mtlab.texture.default.activity import burst_activity
 from mtlab.texture.default.patches import patches_of
 from mtlab.texture.default.settings import Settings
-from mtlab.texture.field import energy
 from mtlab.texture.field.data import MotionData, once
-from mtlab.texture.field.model import MixedStateModel
 
 _MOST_SURPRISE = 3.0  # one log-likelihood ratio counts up to this, as tails are heavy
 _COLOUR_LEVELS = 8
@@ -53,7 +51,13 @@ def cues_of(data: MotionData, by_burst: bool, settings: Settings) -> Cues:
     pooling = np.eye(count) + near if by_burst else np.ones((1, count))
     pooling = (pooling / pooling.sum(1, keepdims=True)).astype(np.float32)
     power = np.tensordot(pooling, data.power, 1) if by_burst else data.mean_power[None]
-    cues = [(np.log1p(power * np.float32(2 / data.units.power)), 0.05, settings.activity_weight * of_power)]
+    cues = [
+        (
+            np.log1p(power * np.float32(2 / data.units.power)),
+            0.05,
+            settings.activity_weight * of_power,
+        )
+    ]
     if data.features is not None:
         own = np.moveaxis(data.features if by_burst else data.features.mean(0)[None], -1, 0)
         for channel in own:
@@ -61,7 +65,9 @@ def cues_of(data: MotionData, by_burst: bool, settings: Settings) -> Cues:
             standard = np.broadcast_to((channel - channel.mean()) / spread, power.shape)
             cues.append((standard, 0.01, settings.feature_weight / np.sqrt(len(own))))
     if by_burst:
-        activity = np.array([resize(each, data.trusted.shape) for each in burst_activity(data, settings)])
+        activity = np.array(
+            [resize(each, data.trusted.shape) for each in burst_activity(data, settings)]
+        )
         cues.append((activity, 0.05, settings.activity_weight * of_activity))
     levels, least, weights = (np.array(part, np.float32) for part in zip(*cues, strict=True))
     colours = data.colours if by_burst else data.mean_colours[None]
@@ -75,7 +81,9 @@ def _colour_bins(colours: np.ndarray, data: MotionData) -> np.ndarray:
     levels = _COLOUR_LEVELS if colours.shape[-1] > 1 else 2 * _COLOUR_LEVELS
     low, high = data.units.darkest, data.units.brightest
     steps = ((colours - low) * np.float32(levels / (high - low or 1))).clip(0, levels - 1)
-    return (np.floor(steps) @ np.float32(levels) ** np.arange(colours.shape[-1], dtype=np.float32)).astype(np.intp)
+    return (
+        np.floor(steps) @ np.float32(levels) ** np.arange(colours.shape[-1], dtype=np.float32)
+    ).astype(np.intp)
 
 
 class ClassModel(NamedTuple):
@@ -94,13 +102,19 @@ class ClassModel(NamedTuple):
         shares = (weights / weights.sum()).ravel()
         levels = cues.levels.reshape(len(cues.levels), -1)
         means = levels @ shares
-        spreads = np.sqrt(np.square(levels - means[:, None]) @ shares + cues.least).astype(np.float32)
+        spreads = np.sqrt(np.square(levels - means[:, None]) @ shares + cues.least).astype(
+            np.float32
+        )
         colours = np.log(np.bincount(cues.colours.ravel(), shares, _COLOUR_LEVELS**3) + 2e-3)
         return cls(shape, means, spreads, colours.astype(np.float32))
 
 
 def class_evidence(
-    data: MotionData, models: Sequence[ClassModel], cues: Cues, settings: Settings, soft: float = 1.0
+    data: MotionData,
+    models: Sequence[ClassModel],
+    cues: Cues,
+    settings: Settings,
+    soft: float = 1.0,
 ) -> np.ndarray:
     """The (K, P, H, W) log-likelihoods of K classes.
 

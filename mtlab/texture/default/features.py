@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from mtlab.numerics.images import resize
 from mtlab.numerics.threads import together
 from mtlab.texture.default.activity import clip_activity
 from mtlab.texture.default.cells import Cells
@@ -31,7 +30,12 @@ def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Setti
     steps = np.square(colours[one] - colours[other]).sum(1)
     steps *= settings.colour_weight / (steps.sum() / max(len(steps), 1) or 1)
     # Calm water is water: activity spreads to neighbours of the same colour.
-    ties = np.exp(-steps / (settings.colour_reach or 1e-9)) * cells.lengths * len(cells.sizes) / (cells.lengths.sum() or 1)
+    ties = (
+        np.exp(-steps / (settings.colour_reach or 1e-9))
+        * cells.lengths
+        * len(cells.sizes)
+        / (cells.lengths.sum() or 1)
+    )
     around = diffused(activity, cells.ends, 0.8 * ties, _DIFFUSIONS * (settings.colour_weight > 0))
     ratio = np.expm1(activity + settings.spreading * (around - activity).clip(0))[:, 0]
     half = settings.still_level + settings.still_share * np.quantile(ratio, 0.97) + 1e-9
@@ -92,7 +96,9 @@ def _field_features(data: MotionData, cells: Cells, settings: Settings) -> np.nd
 def _log_shapes(data: MotionData, cells: Cells, settings: Settings) -> np.ndarray:
     """Matrix logarithms of the cells' patch shapes, between which distances are Euclidean."""
     sites = cells.sample(_SITES_A_CELL)
-    powers, axes = np.linalg.eigh(patches_of(data).whitened_shapes(sites, cells.weights.ravel()[sites]))
+    powers, axes = np.linalg.eigh(
+        patches_of(data).whitened_shapes(sites, cells.weights.ravel()[sites])
+    )
     logs = np.log(powers) - np.log(powers).mean(1, keepdims=True)
     matrices = axes * logs[:, None] @ axes.swapaxes(1, 2)
     # The blocks within a change give the grain, and the block across two tells speeds apart.

@@ -11,7 +11,14 @@ from mtlab.numerics.threads import in_threads, serial_blas
 from mtlab.texture.default import evidence
 from mtlab.texture.default.drift import drift_offsets, shifted
 from mtlab.texture.default.evidence import ClassModel
-from mtlab.texture.default.seams import boundary_seams, boundary_weights, mean_seams, purity, seams_of, sharpness
+from mtlab.texture.default.seams import (
+    boundary_seams,
+    boundary_weights,
+    mean_seams,
+    purity,
+    seams_of,
+    sharpness,
+)
 from mtlab.texture.default.settings import Settings
 from mtlab.texture.default.start import best_start
 from mtlab.texture.field.data import MotionData
@@ -35,7 +42,10 @@ def follow(
     found = chunk.follow(models, first.labels, first.at, first.standing)
     yield from ((each, first.agreement * chunk.confidence(t, each)) for t, each in enumerate(found))
     for data in later:
-        models, last = chunk.fit(dict(enumerate(found)), models), data.carried(found[-1], chunk.data)
+        models, last = (
+            chunk.fit(dict(enumerate(found)), models),
+            data.carried(found[-1], chunk.data),
+        )
         chunk = Chunk(data, problem.smoothness, settings)
         found = chunk.follow(models, last, 0, first.standing)
         for t in range(1, len(found)):
@@ -54,7 +64,9 @@ class Chunk:
         self.offsets = drift_offsets(seams)
         drifting = shifted(seams, -self.offsets).mean(0)
         drifting = shifted(np.broadcast_to(drifting, seams.shape), self.offsets)
-        self._seams = (seams + np.maximum(mean_seams(data), drifting)) * np.float32(settings.seam_weight / 2)
+        self._seams = (seams + np.maximum(mean_seams(data), drifting)) * np.float32(
+            settings.seam_weight / 2
+        )
         self._pure = np.array([purity(each) for each in self._seams])
         self._evidence = np.zeros(0)
 
@@ -66,12 +78,16 @@ class Chunk:
         for t, regions in labels.items():
             cores[:, t] = evidence.core_weights(regions, count, self._pure[t], self.data.trusted)
         return [
-            before[k] if before and core.mean() < _GONE else ClassModel.fit(self.data, self._cues, core)
+            before[k]
+            if before and core.mean() < _GONE
+            else ClassModel.fit(self.data, self._cues, core)
             for k, core in enumerate(cores)
         ]
 
     @serial_blas()
-    def follow(self, models: list[ClassModel], labels: np.ndarray, at: int, standing: bool = False) -> list[np.ndarray]:
+    def follow(
+        self, models: list[ClassModel], labels: np.ndarray, at: int, standing: bool = False
+    ) -> list[np.ndarray]:
         """Label every burst, outwards from burst ``at``, whose labels are about ``labels``.
 
         Boundaries that are ``standing``, as far as is known, can be placed by slower cues too.
@@ -79,7 +95,9 @@ class Chunk:
         soft = 1 - sharpness(mean_seams(self.data), labels) if standing else 0.0
         found = evidence.class_evidence(self.data, models, self._cues, self._settings, soft)
         trusted = self.data.trusted
-        found = evidence.scaled(found, 2 * separation(found[:, at], labels, trusted), self._settings.most_evidence)
+        found = evidence.scaled(
+            found, 2 * separation(found[:, at], labels, trusted), self._settings.most_evidence
+        )
         found *= self._pure * trusted
         # Clipping shrinks the log-likelihood ratios of noisy frames. Rescale by the square root,
         # which restores part of it.
@@ -95,7 +113,9 @@ class Chunk:
 
     def _cut(self, t: int, last: np.ndarray) -> np.ndarray:
         settings = self._settings
-        costs, free = evidence.anchored(self._evidence[:, t], last, settings.drift, settings.moving_anchor)
+        costs, free = evidence.anchored(
+            self._evidence[:, t], last, settings.drift, settings.moving_anchor
+        )
         weights = self._gamma * boundary_weights(self._seams[t])
         return coarse_to_fine_cut(costs, weights, last, free, sweeps=1)
 
@@ -118,19 +138,29 @@ def _initial_labels(problem: Problem, chunk: Chunk, settings: Settings) -> _Init
     def tried(view: MotionData, at: int, doubt: float = 0.0) -> _Initial:
         start = best_start(replace(problem, data=view), settings)
         labels = without_gaps(start.labels, problem.marks)
-        return _Initial(labels, at, start.distinctness - doubt, start.agreement(labels, settings), view is data)
+        return _Initial(
+            labels, at, start.distinctness - doubt, start.agreement(labels, settings), view is data
+        )
 
     if problem.marks.max() >= 0:
         best = tried(data.part(0, _SCRIBBLED), min(count, _SCRIBBLED) // 2)
     elif (best := tried(data, count // 2)).distinctness < _CLEAR and count > _SCRIBBLED:
         # Fewer frames give noisier features, whose classes look more distinct than they are.
-        views = [(data.rearranged(lambda bursts: shifted(bursts, -chunk.offsets)), count // 2, _DRIFT_DOUBT)]
+        views = [
+            (
+                data.rearranged(lambda bursts: shifted(bursts, -chunk.offsets)),
+                count // 2,
+                _DRIFT_DOUBT,
+            )
+        ]
         views += [(data.part(at, at + 1), at, _BURST_DOUBT) for at in (count // 4, 3 * count // 4)]
         starts = [best, *in_threads(lambda view: tried(*view), views)]
         # The most distinct start settles the number of classes, since more would have more merit.
         highest = max(starts, key=lambda each: each.distinctness).labels.max()
         rivals = [each for each in starts if each.labels.max() == highest]
-        merits = in_threads(lambda each: _merit(each, data, settings) + 0.2 * (each is best), rivals)
+        merits = in_threads(
+            lambda each: _merit(each, data, settings) + 0.2 * (each is best), rivals
+        )
         best = rivals[np.argmax(merits)]
     rename = np.argsort(calm_first(best.labels, data, problem.marks)).astype(np.int16)
     return best._replace(labels=rename[best.labels])

@@ -1,15 +1,13 @@
 """The default method: a start by grouping cells, and cuts on evidence from the whole clip."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from mtlab.numerics.checks import check_real, check_whole
 from mtlab.texture.default import evidence, following
 from mtlab.texture.default.evidence import ClassModel
-from mtlab.texture.default.seams import sharpness, boundary_weights, mean_seams, purity
+from mtlab.texture.default.seams import boundary_weights, mean_seams, purity, sharpness
 from mtlab.texture.default.settings import Settings
 from mtlab.texture.default.start import best_start
 from mtlab.texture.field.data import MotionData
@@ -31,7 +29,10 @@ class DefaultMethod(Settings, TextureMethod):
     def terms(self, problem: Problem, labels: np.ndarray) -> Terms:
         """Each class's capped log-likelihood, anchored to the start, which has seen more."""
         data, count = problem.data, int(labels.max()) + 1
-        start, grouped = labels if problem.start is None else problem.start, best_start(problem, self)
+        start, grouped = (
+            labels if problem.start is None else problem.start,
+            best_start(problem, self),
+        )
         seams = mean_seams(data) * np.float32(self.seam_weight)
         # A start that runs along seams is right. Otherwise seams are lines within a texture.
         sharp = sharpness(seams, start)
@@ -41,7 +42,10 @@ class DefaultMethod(Settings, TextureMethod):
         models = [ClassModel.fit(data, cues, core[None]) for core in cores]
         fine, coarse = (
             evidence.scaled(found, separation(found, labels, data.trusted), self.most_evidence)
-            for found in (evidence.class_evidence(data, models, cues, self)[:, 0], grouped.evidence(labels, self))
+            for found in (
+                evidence.class_evidence(data, models, cues, self)[:, 0],
+                grouped.evidence(labels, self),
+            )
         )
         found = (fine + self.cell_share * (1 - sharp) * (coarse - fine)) * (pure * data.trusted)
         costs, free = evidence.anchored(found, start, grouped.side, self.anchor * (1 + 3 * sharp))

@@ -58,7 +58,10 @@ class CellGraph:
     def partitions(self, count: int) -> list[np.ndarray]:
         """Different local minima with ``count`` classes, from merging and from seeded k-means."""
         settings = self._settings
-        merged = [np.where(self.tags < 0, self._merged(count, k), self.tags) for k in settings.seam_respect]
+        merged = [
+            np.where(self.tags < 0, self._merged(count, k), self.tags)
+            for k in settings.seam_respect
+        ]
         starts = [merged[0].copy()] + [self._seeded(count, run) for run in range(settings.restarts)]
         graph = self._first, self._others, self._prices
         variance = self.variance + settings.least_variance + 1e-9
@@ -89,12 +92,13 @@ class CellGraph:
 
     @cached_property
     def _regions(self) -> dict[float, np.ndarray]:
-        """Each cell's region when neighbours have merged until few are left, by respect for seams."""
+        """Each cell's region once few are left, for each degree of respect for seams."""
         found, few = {}, max(_FEW, int(self.tags.max()) + 1)
         for respect in self._settings.seam_respect:
             regions = np.arange(len(self.sizes))
-            state = self.features, self.sizes, self.ends, self.lengths, respect * self.seams, self.tags
-            _merge_neighbours(*map(np.array, state), few, regions)
+            means, sizes, ends = self.features.copy(), self.sizes.copy(), self.ends.copy()
+            lengths, seams, tags = self.lengths.copy(), respect * self.seams, self.tags.copy()
+            _merge_neighbours(means, sizes, ends, lengths, seams, tags, few, regions)
             found[respect] = np.unique(regions, return_inverse=True)[1]
         return found
 
@@ -102,13 +106,22 @@ class CellGraph:
         """Merge the few regions further, always the pair that raises the energy least."""
         regions = self._regions[respect]
         member = np.eye(regions.max() + 1)[regions]
-        sizes, tags = self.sizes @ member, (member * (self.tags[:, None] + 1)).max(0).astype(int) - 1
+        sizes, tags = (
+            self.sizes @ member,
+            (member * (self.tags[:, None] + 1)).max(0).astype(int) - 1,
+        )
         means = (member.T * self.sizes) @ self.features / sizes[:, None]
-        links = (member[self.ends[0]].T * np.array([self.lengths, self.seams])[:, None]) @ member[self.ends[1]]
+        links = (member[self.ends[0]].T * np.array([self.lengths, self.seams])[:, None]) @ member[
+            self.ends[1]
+        ]
         links, alive = links + links.swapaxes(1, 2), np.ones(len(sizes), bool)
         while alive.sum() > count:
             losses = np.square(means[:, None] - means).sum(2) / (1 / sizes + 1 / sizes[:, None])
-            costs = np.log(losses + 1e-30) - _LENGTH_POWER * np.log(links[0] + _SHORT / 4) + respect * links[1] / (links[0] + _SHORT)
+            costs = (
+                np.log(losses + 1e-30)
+                - _LENGTH_POWER * np.log(links[0] + _SHORT / 4)
+                + respect * links[1] / (links[0] + _SHORT)
+            )
             tagged = np.minimum.outer(tags, tags) >= 0
             costs[tagged] = np.where(np.equal.outer(tags, tags), -1e9, 1e9)[tagged]
             costs[~np.triu(np.outer(alive, alive), 1)] = np.inf
@@ -134,7 +147,11 @@ def _distance(one: np.ndarray, other: np.ndarray) -> float:
 
 @kernel
 def _fill_means(
-    features: np.ndarray, sizes: np.ndarray, classes: np.ndarray, means: np.ndarray, areas: np.ndarray
+    features: np.ndarray,
+    sizes: np.ndarray,
+    classes: np.ndarray,
+    means: np.ndarray,
+    areas: np.ndarray,
 ) -> None:
     for k in range(len(means)):
         areas[k] = 0
@@ -262,7 +279,11 @@ def _merge_neighbours(
             i, j = ends[0, edge], ends[1, edge]
             if costs[edge] < np.inf and (kept < 0 or i == kept or j == kept):
                 loss = _distance(means[i], means[j]) / (1 / sizes[i] + 1 / sizes[j])
-                costs[edge] = loss / lengths[edge] ** _LENGTH_POWER * np.exp(seams[edge] / (lengths[edge] + _SHORT))
+                costs[edge] = (
+                    loss
+                    / lengths[edge] ** _LENGTH_POWER
+                    * np.exp(seams[edge] / (lengths[edge] + _SHORT))
+                )
                 if 0 <= tags[i] != tags[j] >= 0:
                     costs[edge] = np.inf
             if costs[edge] < costs[best]:

@@ -58,9 +58,13 @@ class Start(NamedTuple):
         within = _covariance(graph, graph.features - means[groups])
         apart = graph.features - means[:, None]
         costs = ((apart @ np.linalg.inv(within + _ridge(within, settings))) * apart).sum(2)
-        best = np.array([costs[names % count == k].min(0, initial=costs.max()) for k in range(count)])
+        best = np.array(
+            [costs[names % count == k].min(0, initial=costs.max()) for k in range(count)]
+        )
         best = (best.mean(0) - best).astype(np.float32)
-        return np.array([cv2.GaussianBlur(e[self.cells.numbers], (0, 0), self.side / 2) for e in best])
+        return np.array(
+            [cv2.GaussianBlur(e[self.cells.numbers], (0, 0), self.side / 2) for e in best]
+        )
 
     def agreement(self, labels: np.ndarray, settings: Settings) -> float:
         """The odds of ``labels`` against their likeliest rival, as a share from 0 to 1."""
@@ -75,7 +79,9 @@ class Start(NamedTuple):
             doubt = max(doubt, unlike / (1 + np.exp(min(gap / (settings.doubt or 1e-9), 50))))
         # Classes that are hardly distinct could as well be drawn elsewhere.
         drawn = own.any() and self.graph.tags.max() < 1
-        return float((1 - doubt) * (np.interp(self.distinctness, [-5, 1], [0.5, 1]) if drawn else 1))
+        return float(
+            (1 - doubt) * (np.interp(self.distinctness, [-5, 1], [0.5, 1]) if drawn else 1)
+        )
 
 
 def best_start(problem: Problem, settings: Settings) -> Start:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import cv2
 import numpy as np
 
+from mtlab.numerics.images import resize
 from mtlab.numerics.sampling import spread_picks
 from mtlab.numerics.threads import in_threads
 from mtlab.texture.field import energy
@@ -16,7 +17,6 @@ from mtlab.texture.field.estimate import fit_sites
 from mtlab.texture.field.model import MixedStateModel
 from mtlab.texture.field.motion import CALIBRATION_PAIRS, MotionSettings, Pair, usual_gradient
 from mtlab.texture.field.normal_flow import normal_flow
-from mtlab.numerics.images import resize
 from mtlab.texture.frames.camera import warped
 from mtlab.texture.frames.reader import Burst, FrameReader
 from mtlab.texture.frames.steadying import seen_from
@@ -120,7 +120,9 @@ class MotionData:
                 np.copyto(greys[t], greys[last], where=unseen)
                 np.copyto(colours[t], colours[last], where=unseen[..., None])
         features = reader.features(view, [burst[1] for burst in bursts])
-        return cls(greys, changes, motion, reader.trusted, colours, features, used, view, shadow, units)
+        return cls(
+            greys, changes, motion, reader.trusted, colours, features, used, view, shadow, units
+        )
 
     def part(self, first: int, stop: int) -> "MotionData":
         """The bursts from ``first`` to before ``stop``."""
@@ -157,7 +159,11 @@ class MotionData:
         lively = float(max(np.quantile(power, 0.95), power.max() / 100))
         speed = float(np.median(speeds[speeds > 0])) if speeds.any() else 1.0
         shown = self.colours[-1][self.trusted][:: 1 + self.trusted.size // 2000]
-        return Units(self.settings.knee * speed, _STILL_POWER * lively or 1.0, *map(float, np.quantile(shown, [0.005, 0.995])))
+        return Units(
+            self.settings.knee * speed,
+            _STILL_POWER * lively or 1.0,
+            *map(float, np.quantile(shown, [0.005, 0.995])),
+        )
 
     @cached_property
     def compressed(self) -> np.ndarray:
@@ -210,8 +216,12 @@ class MotionData:
         trusted = resize(self.trusted.view(np.uint8), greys.shape[1:], nearest=True).view(bool)
         trusted = trusted if trusted.any() else ~trusted
         floor = usual_gradient(greys[-1], trusted) / 8 or 1.0
-        pictures = np.concatenate([greys[:, None] - changes[:, :1], greys[:, None], greys[:, None] + changes[:, 1:]], 1)
-        motion = np.array([[normal_flow(*pair, 1, floor) for pair in pairwise(burst)] for burst in pictures])
+        pictures = np.concatenate(
+            [greys[:, None] - changes[:, :1], greys[:, None], greys[:, None] + changes[:, 1:]], 1
+        )
+        motion = np.array(
+            [[normal_flow(*pair, 1, floor) for pair in pairwise(burst)] for burst in pictures]
+        )
         zone = 0.2 * float(np.abs(motion[-1, -1][trusted]).mean())
         motion *= np.abs(motion) > zone
         settings, colours = MotionSettings(1, floor, zone), greys[..., None]

@@ -167,7 +167,9 @@ def calibrate(
     if check_whole(window, "window", 1, 99) % 2 == 0:
         raise InputError(f"window must be odd, not {window}")
     counted, reduction = reader.trusted.view(np.uint8), reader.grid.reduction
-    gradient = usual_gradient(pairs[-1][1], reader.trusted) or 1.0  # the first may be a black leader
+    gradient = (
+        usual_gradient(pairs[-1][1], reader.trusted) or 1.0
+    )  # the first may be a black leader
     noise = float(np.median([noise_level(after - before) for before, after in pairs])) / 2**0.5
     # Fine, fast texture looks like noise, so noise is never taken to hide the usual gradient.
     noise = min(noise, gradient / 4)

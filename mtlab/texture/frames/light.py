@@ -38,7 +38,7 @@ class Light(NamedTuple):
 
 
 def without_shading(picture: np.ndarray, reference: np.ndarray, reach: float) -> np.ndarray:
-    """``picture`` less the part of its difference from ``reference`` that a smooth gain explains."""
+    """``picture`` less what a smooth gain explains of its difference from ``reference``."""
     power = cv2.GaussianBlur(reference * reference, (0, 0), reach)
     gain = cv2.GaussianBlur((picture - reference) * reference, (0, 0), reach)
     return picture - reference * gain / (power + np.float32(1e-3 * power.mean() or 1))
@@ -108,7 +108,7 @@ class _Blocks(NamedTuple):
         if min(shape) < 4:
             return None
         change = after - before
-        pictures = before, change, before**2, before * change, change**2, np.float32(usable)
+        pictures = before, change, before**2, before * change, change**2, usable.astype("f")
         level, step, squares, products, changes, share = (
             resize(picture[: shape[0] * side, : shape[1] * side], shape).astype(float)
             for picture in pictures
