@@ -24,7 +24,7 @@ _MEASUREMENT = Measurement(floor_share=0.08, floor_noise=0, noise_share=0.6, kne
 
 @dataclass(frozen=True)
 class PaperMethod(TextureMethod):
-    """The method as published. Its settings are the choices that the paper leaves open.
+    """The paper's method. Its settings are our own choices: see docs/texture-paper.md.
 
     Attributes
     ----------
