@@ -1,5 +1,7 @@
 """The work of ``mtlab export``: the notebooks, run and written as static HTML."""
 
+import json
+import os
 import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -17,6 +19,7 @@ from mtlab.runs.notebook import NotebookError, NotebookRunner
 from mtlab.runs.output import OutputFolder, file_hashes
 from mtlab.runs.pages.site import FONT_FILES, write_site
 from mtlab.runs.record import describe_run, new_record
+from mtlab.scenes import bundled_folder
 
 Report = Callable[[str, str], object]
 
@@ -83,7 +86,11 @@ def _run(runner: NotebookRunner, notebook: Path, folder: Path) -> Any:
     copy = folder / notebook.name
     nbformat.write(document, copy)
     runner.run(copy, {}, copy, cwd=folder)
-    document = nbformat.read(copy, as_version=4)
+    text = copy.read_text(encoding="utf-8")
+    # This machine's folders mean nothing to a reader, and may hold the user's name.
+    for place in (folder.resolve(), folder, bundled_folder("data").parent):
+        text = text.replace(json.dumps(f"{place}{os.sep}", ensure_ascii=False)[1:-1], "")
+    document = nbformat.reads(text, as_version=4)
     for cell, own in zip(document.cells, tags, strict=True):
         cell.metadata.tags = own
     return document

@@ -87,7 +87,7 @@ def test_notebooks_run_in_folders_of_their_own_and_a_widgets_error_fails_one(tmp
     bad = "import mtlab\nmtlab.explore.motion(n_frames=2).controls['window'].value = 4"
     cells = {
         "bad": new_code_cell(bad, metadata={"tags": ["explorer"]}),
-        "good": new_code_cell("open('saved.txt', 'x').close()"),
+        "good": new_code_cell("import os\nprint(open(os.path.abspath('saved.txt'), 'x').name)"),
     }
     for name, cell in cells.items():
         nbformat.write(notebook_of(cell), tmp_path / f"{name}.ipynb")
@@ -99,6 +99,7 @@ def test_notebooks_run_in_folders_of_their_own_and_a_widgets_error_fails_one(tmp
     )
     assert reports == [("bad", "window must be odd, not 4", True), ("good", "", True)]
     assert list(done) == ["good"] and not (tmp_path / "saved.txt").exists()
+    assert done["good"].cells[0].outputs[0].text == "saved.txt\n"
 
 
 @pytest.fixture(scope="module")
