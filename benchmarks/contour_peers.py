@@ -52,11 +52,12 @@ def itk_level_set(image: np.ndarray, region: np.ndarray, start: np.ndarray) -> n
     """SimpleITK's threshold level set on the colour ratio."""
     import SimpleITK as sitk
 
-    distance = sitk.SignedMaurerDistanceMap(
-        sitk.GetImageFromArray(start.astype(np.uint8)), squaredDistance=False
+    outer, inner = (cv2.distanceTransform(np.uint8(s), cv2.DIST_L2, 0) for s in (~start, start))
+    distance = sitk.GetImageFromArray(outer - inner)
+    speed = sitk.GetImageFromArray(colour_log_ratio(image, region).clip(-1, 1))
+    phi = sitk.ThresholdSegmentationLevelSet(
+        distance, speed, lowerThreshold=0, upperThreshold=100, numberOfIterations=1000
     )
-    speed = sitk.GetImageFromArray(colour_log_ratio(image, region).clip(-2, 2))
-    phi = sitk.ThresholdSegmentationLevelSet(distance, speed, lowerThreshold=0, upperThreshold=10)
     return sitk.GetArrayFromImage(phi) < 0
 
 
@@ -71,18 +72,25 @@ def chan_vese(
 
 
 def flow_and_grabcut(frames: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Carry the mask along DIS flow, then one GrabCut iteration on its rim, at half size."""
+    """At half size, carry the mask along DIS flow, then run GrabCut once on its rim, in a crop."""
     full, half = mask.shape[::-1], (mask.shape[1] // 2, mask.shape[0] // 2)
     solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    grid, rim = np.dstack(np.indices(half[::-1], np.float32)[::-1]), np.ones((11, 11), np.uint8)
+    grid = np.dstack(np.indices(half[::-1], np.float32)[::-1])
+    rim = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
     masks, last, before = [mask], cv2.resize(mask.astype(np.uint8), half), None
     for frame in frames:
         image = cv2.resize(frame, half, interpolation=cv2.INTER_AREA)
+        image = image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
         grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
         if before is not None:
-            moved = cv2.remap(last, grid + solver.calc(grey, before, None), None, cv2.INTER_NEAREST)
-            on_rim = cv2.dilate(moved, rim) != cv2.erode(moved, rim)
-            last = refined_by_grabcut(image, moved + np.uint8(2) * on_rim, 1).astype(np.uint8)
+            last = cv2.remap(last, grid + solver.calc(grey, before, None), None, cv2.INTER_LINEAR)
+            if np.count_nonzero(last) > 20:
+                left, top, width, height = cv2.boundingRect(last)
+                crop = np.s_[
+                    max(top - 20, 0) : top + height + 20, max(left - 20, 0) : left + width + 20
+                ]
+                unsure = cv2.morphologyEx(last[crop], cv2.MORPH_GRADIENT, rim)
+                last[crop] = refined_by_grabcut(image[crop].copy(), last[crop] + 2 * unsure, 1)
             masks.append(cv2.resize(last, full) > 0)
         before = grey
     return np.array(masks)

@@ -41,18 +41,21 @@ def colour_planes(picture: np.ndarray) -> list[np.ndarray]:
     return [light, *(hue / shade for hue in hues), *others]
 
 
-def describe(picture: np.ndarray) -> np.ndarray:
-    """The (D, H × W) features of an (H, W, C) picture. The first C are `colour_planes`."""
-    planes = colour_planes(picture)
-    near = [local_mean(plane, 5) for plane in planes]
-    wide = [local_mean(plane, 13) for plane in near]
-    rough = [local_mean(cv2.absdiff(*pair), 7) for pair in zip(planes, near, strict=True)]
+def describe(picture: np.ndarray, sides: tuple[int, int] = (5, 13)) -> np.ndarray:
+    """The (D, H × W) features of an (H, W, C) picture. The first C are `colour_planes`.
+
+    ``sides`` are those of the squares over which colours are averaged.
+    """
+    planes, side = colour_planes(picture), sides[0]
+    near = [local_mean(plane, side) for plane in planes]
+    wide = [local_mean(plane, sides[1]) for plane in near]
+    rough = [local_mean(cv2.absdiff(*pair), side + 2) for pair in zip(planes, near, strict=True)]
     across, down = (
-        local_mean(np.abs(cv2.Sobel(planes[0], -1, dx, 1 - dx, ksize=1)), 5) for dx in (1, 0)
+        local_mean(np.abs(cv2.Sobel(planes[0], -1, dx, 1 - dx, ksize=1)), side) for dx in (1, 0)
     )
     edges = across + down
-    wide_edges = local_mean(edges, 9)
-    direction = local_mean(across - down, 9) / (wide_edges + np.float32(0.01))
+    wide_edges = local_mean(edges, side + 4)
+    direction = local_mean(across - down, side + 4) / (wide_edges + np.float32(0.01))
     features = [*planes, *near, *wide, *rough, edges, wide_edges, direction]
     return np.stack(features).reshape(len(features), -1)
 

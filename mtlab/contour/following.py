@@ -1,10 +1,12 @@
 """The protocols of tracking: a `Tracker` makes a `Follower` for each object; a `Guide` helps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from typing import NamedTuple, Protocol, runtime_checkable
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
+
+from mtlab.numerics.threads import in_threads
 
 DOUBTFUL = 0.5  # a mask whose confidence is below this is more wrong than right
 
@@ -27,6 +29,13 @@ class Follower(ABC):
     @abstractmethod
     def find(self, frame: np.ndarray, gap: float) -> Detection | None:
         """Look for the object in the next frame, which comes ``gap`` usual intervals later."""
+
+    @classmethod
+    def find_all(
+        cls, followers: Sequence[Self], frame: np.ndarray, gap: float
+    ) -> list[Detection | None]:
+        """`find` for all the objects of a frame. Override it to place them jointly."""
+        return in_threads(lambda follower: follower.find(frame, gap), followers)
 
     def accept(self, taken: np.ndarray | None) -> None:
         """Learn from the last detection, less the pixels that other objects have ``taken``."""

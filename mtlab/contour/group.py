@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from mtlab.contour.default.newcomers import Newcomers
+from mtlab.contour.default.shots import CutDetector
 from mtlab.contour.default.tracker import DefaultTracker
 from mtlab.contour.following import Detection, Follower, Guide, Tracker
 from mtlab.contour.paper.tracker import PaperTracker
@@ -18,9 +19,9 @@ from mtlab.contour.sam import Sam2Guide
 from mtlab.numerics.checks import check_choice, check_real, check_whole
 from mtlab.numerics.clip import Frame
 from mtlab.numerics.errors import InputError
-from mtlab.numerics.threads import in_threads
 
 TRACKERS: dict[str, Tracker] = {"default": DefaultTracker(), "paper": PaperTracker()}
+_LONGEST_GAP = 10  # usual intervals; motion predicts nothing beyond
 RETIRE_AFTER = 25  # lost frames after which an object that `find_new` added is sought no more
 
 
@@ -38,6 +39,10 @@ class Options:
         cls, method: str | Tracker, smoothness: float, find_new: bool, guide: str | Guide | None
     ) -> Self:
         """Turn names into objects, and refuse what is neither."""
+        if guide is not None and method == "default":
+            method = DefaultTracker(
+                pixels=40_000
+            )  # beside a guide's time, more detail costs little
         if not isinstance(method, Tracker):
             method = TRACKERS[check_choice(method, TRACKERS, "method")]
         if not isinstance(guide, Guide | None):
@@ -59,6 +64,8 @@ class Group:
         self._frame = Frame(np.zeros((0, 0)))
         self._intervals: deque[float] = deque(maxlen=9)
         self._look: Callable[[np.ndarray], Mapping[int, Detection]] | None = None
+        self._cuts: CutDetector | None = None
+        self._skipped = 0.0  # intervals in which the followers saw no frame
         self._watched: set[int] = set()
         self._unguided = 0  # frames since the guide's last look
         self._newcomers: Newcomers | None = None
@@ -70,7 +77,12 @@ class Group:
         if prompt is None and self._is_repeat(frame):
             return {k: replace(each, status="tracked") for k, each in self._regions.items()}
         gap = self._gap(frame)
-        self._frame = Frame(np.array(frame), frame.time)  # a stream may reuse its buffer
+        self._frame = Frame(_own_copy(frame), frame.time)
+        if self._cuts is None or (prompt and prompt.regions):
+            self._cuts = CutDetector(np.asarray(self._frame))
+            is_elsewhere = False
+        else:
+            is_elsewhere = self._cuts.is_elsewhere(np.asarray(self._frame), gap)
         if prompt is not None:
             self._intervals.clear()  # so that a pass that starts here gives the same result
             for label in prompt.absent:
@@ -78,10 +90,15 @@ class Group:
         given = prompt.regions if prompt else self._ask_guide(last)
         self.restarted = {label for label, region in given.items() if region}
         self._regions = dict.fromkeys(self._followers, LOST) | given
-        if not (prompt and prompt.empty):
-            self._regions |= self._follow(gap, given)
+        if is_elsewhere or (prompt and prompt.empty):
+            self._skipped += gap
+        else:
+            self._regions |= self._follow(min(gap + self._skipped, _LONGEST_GAP), given)
+            self._skipped = 0.0
+        if is_elsewhere and self.restarted:  # the guide knows its objects in any scene
+            self._cuts = CutDetector(np.asarray(self._frame))
         self._start({label: given[label] for label in self.restarted})
-        if self._options.find_new:
+        if self._options.find_new and not is_elsewhere:
             self._add_newcomers()
         if prompt and (prompt.regions or prompt.absent):
             self._brief_guide()
@@ -97,12 +114,15 @@ class Group:
         if frame.time is None or self._frame.time is None:
             return 1.0
         self._intervals.append(abs(frame.time - self._frame.time))
-        return min(max(round(self._intervals[-1] / median(self._intervals), 1), 0.1), 10)
+        return min(max(round(self._intervals[-1] / median(self._intervals), 1), 0.1), _LONGEST_GAP)
 
     def _follow(self, gap: float, given: Regions) -> Regions:
         frame = np.asarray(self._frame)
         active = {label: each for label, each in self._followers.items() if label not in given}
-        found = in_threads(lambda follower: follower.find(frame, gap), active.values())
+        if not active:
+            return {}
+        followers = list(active.values())
+        found = followers[0].find_all(followers, frame, gap)
         claims = {k: _checked(each, frame) for k, each in zip(active, found, strict=True) if each}
         certain = np.full((2, 2), 1e30, np.float32)
         fixed = {
@@ -161,6 +181,12 @@ class Group:
         self._start(new)
         self._regions |= new
         self._missing |= dict.fromkeys(new, 0)
+
+
+def _own_copy(frame: np.ndarray) -> np.ndarray:
+    """A stream may reuse its buffer, and compiled loops take only the usual types."""
+    is_usual = frame.dtype in (np.uint8, np.uint16, np.float32)
+    return np.array(frame, frame.dtype if is_usual else float, order="C")
 
 
 def _checked(detection: Detection, frame: np.ndarray) -> Detection:

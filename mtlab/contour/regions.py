@@ -79,7 +79,10 @@ class TrackedFrame:
 
 
 def share_out(detections: dict[int, Detection], shape: tuple[int, ...]) -> dict[int, Detection]:
-    """``detections`` without overlaps: the highest score wins a pixel, or else the earliest."""
+    """``detections`` without overlaps: the highest score wins a pixel, or else the earliest.
+
+    An object's confidence falls by the share of its pixels that it loses.
+    """
     if len(detections) < 2:
         return detections
     best, owners = np.full(shape[:2], -np.inf, np.float32), np.zeros(shape[:2], np.int32)
@@ -88,17 +91,19 @@ def share_out(detections: dict[int, Detection], shape: tuple[int, ...]) -> dict[
         wins = mask & (score > best[slices])
         np.copyto(best[slices], score, where=wins)
         np.copyto(owners[slices], label, where=wins)
-    return {
-        label: each._replace(mask=each.mask & (owners[each.slices] == label))
-        for label, each in detections.items()
-    }
+    shared = {}
+    for label, each in detections.items():
+        mask = each.mask & (owners[each.slices] == label)
+        kept = np.count_nonzero(mask) / (np.count_nonzero(each.mask) or 1)
+        shared[label] = each._replace(mask=mask, confidence=each.confidence * float(kept))
+    return shared
 
 
 def paint(regions: Regions, shape: tuple[int, ...], dtype: DTypeLike = np.int32) -> np.ndarray:
     """The label picture of ``regions``."""
     labels = np.zeros(shape[:2], dtype)
     for label, region in regions.items():
-        labels[region.slices][region.mask] = label
+        np.copyto(labels[region.slices], label, "unsafe", region.mask)
     return labels
 
 
@@ -116,6 +121,6 @@ def _measure(region: Region) -> Row:
     names = ("x", "y", "left", "top", "width", "height")
     if not region:
         return row | dict.fromkeys(names, np.nan)
-    moments = cv2.moments(region.mask.view(np.uint8), binaryImage=True)
+    moments = cv2.moments(region.mask.view(np.uint8))
     x, y = (region.box[k] + moments[name] / moments["m00"] for k, name in enumerate(("m10", "m01")))
     return row | {"area": int(moments["m00"])} | dict(zip(names, (x, y, *region.box), strict=True))

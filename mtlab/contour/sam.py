@@ -9,10 +9,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from mtlab.contour.channels import ChannelScale
 from mtlab.contour.following import Detection
+from mtlab.contour.masks import grown
 from mtlab.numerics.checks import check_whole
 from mtlab.numerics.errors import InputError
 from mtlab.numerics.images import channel_mean, resize
@@ -33,11 +35,14 @@ class Sam2Guide:
         Frames from one look to the next. Raising it saves time and misses more.
     size : int
         The side of the square picture that the network sees: a multiple of 32, up to 1024.
+    zoom : bool
+        Show it only the objects' surroundings, which it then sees in more detail.
     """
 
     weights: str | PathLike[str] = "facebook/sam2.1-hiera-tiny"
     every: int = 7
     size: int = 512
+    zoom: bool = True
 
     def __post_init__(self) -> None:
         if check_whole(self.size, "the guide's size", 128, 1024) % 32:
@@ -63,19 +68,20 @@ class Sam2Guide:
         self, frame: np.ndarray, labels: np.ndarray
     ) -> Callable[[np.ndarray], dict[int, Detection]]:
         """See `Guide`."""
-        run = _Run(_load(self._folder, self.size), frame)
+        run = _Run(_load(self._folder, self.size), frame, self.zoom)
+        run.aim(labels != 0)
         for label in np.unique(labels[labels != 0]).tolist():
-            cover = resize((labels == label).astype(np.float32), (self.size, self.size))
+            cover = resize((labels[run.view] == label).astype(np.float32), (self.size, self.size))
             run.mark(label, mask=(cover >= cover.max() / 2)[None, None].astype(np.float32))
-        run.look(frame)
+        run.predict(frame)
         return run.look
 
     def outline(self, image: np.ndarray, point: np.ndarray) -> np.ndarray:
         """The mask of the object at ``point``, which is x and y."""
-        run = _Run(_load(self._folder, self.size), image)
+        run = _Run(_load(self._folder, self.size), image, zoom=False)
         place = (point + 0.5) * self.size / image.shape[1::-1] - 0.5
         run.mark(1, point=place.astype(np.float32).reshape(1, 1, 1, 2))
-        return run.look(image)[1].mask
+        return run.predict(image)[1].mask
 
     @cached_property
     def _folder(self) -> Path:
@@ -99,11 +105,12 @@ class Sam2Guide:
 class _Run:
     """The network's memory of some objects, over the frames that it has been shown."""
 
-    def __init__(self, model: Any, first: np.ndarray) -> None:
+    def __init__(self, model: Any, first: np.ndarray, zoom: bool) -> None:
         import torch
         from transformers import Sam2VideoInferenceSession
 
-        self._model, self._count = model, 0
+        self._model, self._zoom, self._count = model, zoom, 0
+        self.view = self._whole = np.s_[0 : first.shape[0], 0 : first.shape[1]]
         self._scale = ChannelScale.fit(first, np.ones(first.shape[:2], bool))
         self._session = Sam2VideoInferenceSession(dtype=torch.float32)
 
@@ -122,12 +129,39 @@ class _Run:
             inputs = {"point_coords": torch.from_numpy(point), "point_labels": inside}
             self._session.add_point_inputs(index, 0, inputs)
 
+    def aim(self, mask: np.ndarray) -> None:
+        """Choose the part of the next frame to look at: ``mask``, and room for it to move."""
+        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+        self.view = self._whole
+        if self._zoom and width:
+            room = round(max(0.35 * max(width, height), 0.12 * max(mask.shape)))
+            rows = slice(max(top - room, 0), min(top + height + room, mask.shape[0]))
+            self.view = rows, slice(max(left - room, 0), min(left + width + room, mask.shape[1]))
+
     def look(self, frame: np.ndarray) -> dict[int, Detection]:
-        """Find the objects in the next frame."""
+        """Find the objects in the next frame: in all of it, if one has slipped from the view."""
+        self._count += 1
+        found, covered = self.predict(frame), np.zeros(frame.shape[:2], bool)
+        beyond = np.ones_like(covered)
+        beyond[self.view] = False
+        rim = grown(beyond, 2)[self.view]
+        if beyond.any() and any(
+            not each.mask.any() or each.mask[rim].any() for each in found.values()
+        ):
+            self.view = self._whole
+            self._session.cache.clear_all()
+            found = self.predict(frame)
+        covered[self.view] = np.any([each.mask for each in found.values()], axis=0)
+        self.aim(covered & all(each.mask.any() for each in found.values()))
+        return found
+
+    def predict(self, frame: np.ndarray) -> dict[int, Detection]:
+        """Run the network on the view of the present frame."""
         import torch
 
         size, session = self._model.config.image_size, self._session
-        picture = resize(self._colours(frame), (size, size))
+        part = frame[self.view]
+        picture = resize(self._colours(part), (size, size))
         pixels = torch.from_numpy(((picture - _MEAN) / _DEVIATION).transpose(2, 0, 1))
         output = self._model(session, frame_idx=self._count, frame=pixels.contiguous())
         # The session would keep every frame and output, though it reads only the latest few.
@@ -135,13 +169,12 @@ class _Run:
         stale = self._count - self._model.config.max_object_pointers_in_encoder
         for outputs in session.output_dict_per_obj.values():
             outputs["non_cond_frame_outputs"].pop(stale, None)
-        self._count += 1
         found = {}
         for label, logits in zip(output.object_ids, output.pred_masks[:, 0].numpy(), strict=True):
             # The IoU to expect if each pixel is inside with the odds that the network gives it.
             odds, inside = 1 / (1 + np.exp(-logits.clip(-20, 20))), logits > 0
             confidence = odds[inside].sum() / (inside.sum() + odds[~inside].sum())
-            found[label] = Detection(resize(logits, frame.shape) > 0, confidence, score=logits)
+            found[label] = Detection(resize(logits, part.shape) > 0, confidence, self.view, logits)
         return found
 
     def _colours(self, frame: np.ndarray) -> np.ndarray:

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mtlab.contour.default.tracker import DOUBTFUL
-from mtlab.contour.following import Detection
+from mtlab.contour.following import DOUBTFUL, Detection
 from mtlab.contour.regions import LOST, Region, Regions, share_out
 from mtlab.numerics.metrics import iou
 

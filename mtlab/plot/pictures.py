@@ -88,20 +88,16 @@ def overlay(
     [230, 159, 0]
     """
     picture = as_rgb(image)
-    regions = check_mask(labels, picture.shape, "the labels").astype(np.float32)
+    regions = check_mask(labels, picture.shape, "the labels")
     fill = check_real(fill, "fill", 0, 1)
     width = max(2, max(regions.shape) // 400) if width is None else check_whole(width, "width", 1)
-    inside = (regions > 0).view(np.uint8)
-    rim = _near_boundary(regions, width) & inside
-    table = np.resize(np.array(colours, np.uint8), (256, 1, 3))
-    index = ((regions.astype(np.int32) - 1) % len(colours)).astype(np.uint8)
-    paint = cv2.applyColorMap(index, table)
-    cv2.copyTo(cv2.addWeighted(picture, 1 - fill, paint, fill, 0), inside, picture)
-    # A dark casing keeps the outline visible on a picture of its own colour.
-    cv2.copyTo(picture // 3, np.maximum(cv2.dilate(rim, np.ones((3, 3))), regions < 0), picture)
-    cv2.copyTo(paint, rim, picture)
-    if numbers:
-        _write_numbers(picture, regions.astype(np.int32), colours)
+    left, top, across, down = cv2.boundingRect(np.ascontiguousarray(regions != 0).view(np.uint8))
+    if across:
+        box = np.s_[max(top - 2, 0) : top + down + 2, max(left - 2, 0) : left + across + 2]
+        marked = regions[box].astype(np.float32)
+        picture[box] = _painted(picture[box].copy(), marked, colours, fill, width)
+        if numbers:
+            _write_numbers(picture, marked.astype(np.int32), box, colours)
     return picture
 
 
@@ -146,15 +142,32 @@ def motion_picture(motion: ArrayLike, limit: float | None = None) -> np.ndarray:
     return cv2.applyColorMap(index, table[:, None])
 
 
-def _write_numbers(picture: np.ndarray, labels: np.ndarray, colours: Sequence[Colour]) -> None:
-    """Write each label at its region's top pixel, where it hides little of a small object."""
+def _painted(
+    picture: np.ndarray, regions: np.ndarray, colours: Sequence[Colour], fill: float, width: int
+) -> np.ndarray:
+    inside = (regions > 0).view(np.uint8)
+    rim = _near_boundary(regions, width) & inside
+    table = np.resize(np.array(colours, np.uint8), (256, 1, 3))
+    index = ((regions.astype(np.int32) - 1) % len(colours)).astype(np.uint8)
+    paint = cv2.applyColorMap(index, table)
+    cv2.copyTo(cv2.addWeighted(picture, 1 - fill, paint, fill, 0), inside, picture)
+    # A dark casing keeps the outline visible on a picture of its own colour.
+    cv2.copyTo(picture // 3, np.maximum(cv2.dilate(rim, np.ones((3, 3))), regions < 0), picture)
+    return cv2.copyTo(paint, rim, picture)
+
+
+def _write_numbers(
+    picture: np.ndarray, labels: np.ndarray, box: tuple[slice, slice], colours: Sequence[Colour]
+) -> None:
+    """Write each label of ``box`` above its top pixel, where it hides little of a small object."""
     pixels = np.flatnonzero((labels > 0) & (np.diff(labels, axis=1, prepend=0) != 0))
     numbers, firsts = np.unique(labels.ravel()[pixels], return_index=True)
-    font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(0.4, max(labels.shape) / 1600)
+    font = cv2.FONT_HERSHEY_SIMPLEX
+    scale = max(0.4, max(picture.shape) ** 0.5 / (34 if len(numbers) <= 20 else 80))
     for number, pixel in zip(numbers.tolist(), pixels[firsts].tolist(), strict=True):
         (width, height), _ = cv2.getTextSize(str(number), font, scale, 1)
-        row, column = divmod(pixel, labels.shape[1])
-        left = max(min(column - width // 2, labels.shape[1] - width), 0)
+        row, column = np.add(divmod(pixel, labels.shape[1]), [each.start for each in box]).tolist()
+        left = max(min(column - width // 2, picture.shape[1] - width), 0)
         base = max(row - 3, height)
         picture[base - height : base + 2, left : left + width] //= 4
         colour = tuple(map(int, colours[(number - 1) % len(colours)]))

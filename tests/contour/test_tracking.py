@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from mtlab import Clip, InputError, iou, iter_tracking, scenes, track_object
+from mtlab import Clip, InputError, contour, iou, iter_tracking, scenes, track_object
 
 
 def film(studio, places, *others, walls=None, shape=None):
@@ -214,3 +214,55 @@ def test_any_small_input_gives_a_valid_result(data, method):
     assert np.array_equal(track.masks[0] > 0, mask > 0)
     assert track.table["area"].sum() == np.count_nonzero(track.masks)
     assert track.table["confidence"].between(0, 1).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float16, bool, ">u2", np.int64])
+def test_unusual_pixel_types_are_tracked(textured, dtype):
+    truth = np.array([textured.disc(x, 48) for x in (40, 45, 50)])
+    assert scores(track_object(truth.astype(dtype), truth[0]), truth).min() > 0.95
+
+
+def test_nothing_is_tracked_after_a_cut_until_the_scene_returns(textured, method):
+    frames, truth = film(textured, range(30, 74, 4))
+    elsewhere = cv2.resize(textured.rng.integers(0, 256, (6, 10, 3), np.uint8), (160, 96))
+    frames[4:7] = np.where(truth[4:7, ..., None], frames[4:7], elsewhere)
+    track = track_object(frames, truth[0], method=method)
+    assert np.flatnonzero(track.table["status"] == "lost").tolist() == [4, 5, 6]
+    assert scores(track, truth)[7:].min() > 0.9
+
+
+def test_a_flash_is_no_cut(textured):
+    frames, truth = film(textured, range(30, 62, 4))
+    frames = frames + 40.0 * (np.arange(8) >= 4)[:, None, None, None]
+    assert scores(track_object(frames, truth[0]), truth).min() > 0.85
+
+
+def test_a_twin_that_enters_elsewhere_does_not_inherit_the_number(studio):
+    discs = [(studio.disc(130 + 6 * t, 70), studio.disc(-60 + 5 * t, 20)) for t in range(26)]
+    track = track_object([studio.paint(a, b) for a, b in discs], discs[0][0])
+    assert not track.masks[9:].any()
+
+
+def test_a_small_fast_dot_is_followed(textured):
+    frames, truth = film(textured, range(10, 150, 11), shape=lambda x, y: textured.disc(x, y, 2.3))
+    np.testing.assert_allclose(
+        track_object(frames, truth[0]).table["x"], range(10, 150, 11), atol=1
+    )
+
+
+def test_seventy_look_alikes_keep_their_numbers_as_they_cross(textured):
+    starts = np.mgrid[12:130:13, 10:90:12].reshape(2, -1).T
+    velocities = np.column_stack([np.resize([2, 1.3, 0.2], 70), np.zeros(70)])
+    discs = [[textured.disc(*xy, 3.5) for xy in starts + t * velocities] for t in range(12)]
+    frames = [np.where(np.any(each, 0)[..., None], 230, textured.paint()) for each in discs]
+    table = track_object(frames, np.tensordot(range(1, 71), discs[0], 1)).table
+    np.testing.assert_allclose(table[["x", "y"]][-70:], starts + 11 * velocities, atol=3)
+
+
+def test_a_compressed_disc_does_not_swell(textured):
+    truth = [textured.disc(80 + 40 * np.sin(t / 9), 48, 16) for t in range(50)]
+    frames = [np.where(m[..., None], np.uint8([40, 60, 230]), textured.paint()) for m in truth]
+    frames = [cv2.imdecode(cv2.imencode(".jpg", f, [1, 12])[1], -1) for f in frames]
+    for method in ("default", contour.DefaultTracker(shortcut=False)):
+        areas = track_object(frames, truth[0], method=method).table["area"]
+        assert areas[-20:].mean() == pytest.approx(truth[0].sum(), rel=0.04)

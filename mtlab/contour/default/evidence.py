@@ -1,63 +1,89 @@
 """What each pixel of a new frame gains by being the tracked object: a sum of log ratios."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from mtlab.contour.default.ferns import Ferns, log_ratio, look_up
 from mtlab.contour.default.prediction import Prediction
+from mtlab.contour.default.settings import TrackerSettings
+from mtlab.contour.default.template import Fit
+from mtlab.contour.default.window import Window
 from mtlab.numerics.images import distance_inside
 
+_SHARPNESS = 0.05  # of the object's side: how near its outline a template is unsure
 
-@dataclass(frozen=True, kw_only=True)
-class TrackerSettings:
-    """The cues overlap, so each counts for less than its log ratio. A pair is (for, against)."""
 
-    prior: float = -1.1  # reversed for an object that fills the picture
-    dissimilarity: float = 0.4
-    untrusted_boost: float = 1.5  # more on dissimilarity when the flow explains none of the object
-    similarity: tuple[float, float] = (1.4, 1.2)
-    trusted_relief: float = 0.6  # less against a pixel that the flow carried from inside the object
-    carried_mask: tuple[float, float] = (0.6, 1.4)
-    local: float = 0.3
-    motion: float = 0.5
-    change: tuple[float, float] = (0.25, 0.6)
-    core: float = 0.7  # deep inside the expected outline
-    distance: float = 2.4  # for a whole side's length away from the remembered shape, or more
+class Looks(NamedTuple):
+    """The cues that need no optical flow, as maps of the window."""
+
+    colours: np.ndarray  # (C, H × W)
+    cells: np.ndarray  # (ferns, H × W)
+    dissimilarity: np.ndarray
+    similarity: np.ndarray
+    template: np.ndarray  # from -1 outside a template that fits perfectly, to 1 inside
+
+
+def template_vote(
+    settings: TrackerSettings,
+    fits: list[Fit],
+    window: Window,
+    side: float,
+    frame_shape: tuple[int, ...],
+) -> np.ndarray:
+    """`Looks.template`. The largest part's fit, which is the first, speaks for the background."""
+    inside, outside = np.zeros(window.shape, np.float32), np.zeros(window.shape, np.float32)
+    for fit in fits:
+        trust = max((fit.correlation - settings.least_fit) / (1 - settings.least_fit), 0) ** 2
+        if not trust and not outside.any():
+            continue
+        vote = (fit.depth(window) / (_SHARPNESS * side)).clip(-1, 1)
+        inside = np.maximum(inside, trust * vote)
+        if fit is fits[0]:
+            outside += trust
+            if fit.template.is_cropped:
+                outside *= fit.template.was_in_view(fit.pose, window, frame_shape)
+        outside *= np.maximum(-vote, 0)
+    return inside - outside
 
 
 def total_gain(
     weights: TrackerSettings,
     prediction: Prediction,
-    dissimilarity: np.ndarray,
-    similarity: np.ndarray,
-    colours: np.ndarray,
+    looks: Looks,
+    side: float,
+    swelling: float,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Add motion, shape and local colour to the paper's two ratios."""
+    """Add motion, shape and local colour to the paper's two ratios.
+
+    ``side`` is the object's, in working pixels. ``swelling`` counts against all but its core.
+    """
     memory, trust = prediction.memory, prediction.trust
-    side = np.float32(memory.side * memory.window.zoom[0])
     doubt = 1 - float(trust.take(prediction.sides[0]).mean())
-    carried_in, carried_out = trust * memory.mask, trust * (1 - memory.mask)
-    looks = (1 + weights.untrusted_boost * doubt * (1 - carried_out)) * dissimilarity.clip(-7, 7)
-    gain = weights.dissimilarity * looks + (
-        -weights.prior if prediction.inside.all() else weights.prior
+    carried_in = trust * memory.mask
+    carried_out = trust - carried_in
+    gain = looks.dissimilarity.clip(-7, 7)
+    gain *= weights.dissimilarity + weights.untrusted * doubt * (1 - carried_out)
+    gain += -weights.prior if prediction.inside.all() else weights.prior
+    # The flow vouches for what it carried from inside, so similarity counts half against that.
+    gain += weights.similarity * np.maximum(
+        looks.similarity, looks.similarity * (1 - carried_in / 2)
     )
-    gain += weights.similarity[0] * np.maximum(similarity, 0)
-    gain += (
-        weights.similarity[1]
-        * np.minimum(similarity, 0)
-        * (1 - weights.trusted_relief * carried_in)
-    )
-    gain += weights.carried_mask[0] * carried_in - weights.carried_mask[1] * carried_out
-    gain += weights.local * _local_ratio(prediction, colours, rng)
+    gain += weights.carried_in * carried_in - weights.carried_out * carried_out
+    gain += weights.local * _local_ratio(prediction, looks.colours, rng)
     gain += weights.motion * memory.motion
-    gain += np.minimum(weights.change[0] * prediction.change, weights.change[1] * prediction.change)
-    gain += weights.core * np.minimum(distance_inside(prediction.inside) / (0.1 * side), 1)
-    gain -= weights.distance * np.minimum(
-        distance_inside(~prediction.inside & (memory.shape <= 0.3)) / side, 1
-    )
+    gain += _signed(prediction.change, weights.changed, weights.unchanged)
+    gain += _signed(looks.template, weights.template_in, weights.template_out)
+    core = np.minimum(distance_inside(prediction.inside) / (0.1 * side), 1)
+    gain += (weights.core + swelling) * core - swelling
+    far = distance_inside(~prediction.inside & (memory.shape <= 0.3))
+    gain -= weights.distance * np.minimum(far / side, 1)
     return gain
+
+
+def _signed(values: np.ndarray, positive: float, negative: float) -> np.ndarray:
+    return negative * values + (positive - negative) * np.maximum(values, 0)
 
 
 def _local_ratio(
@@ -67,11 +93,12 @@ def _local_ratio(
     shape = prediction.inside.shape
     features = np.empty((4 + len(colours), *shape), np.float32)
     features[0], features[1] = np.arange(shape[0])[:, None], np.arange(shape[1])
-    features[2:4] = np.moveaxis(prediction.own_flow, 2, 0)
+    features[2:4] = prediction.own_flow.transpose(2, 0, 1)
     features[4:] = colours.reshape(-1, *shape)
     features = features.reshape(len(features), -1)
     shares = np.array([2, 2, 1, 1] + [3 / len(colours)] * len(colours))
     inside, outside = (features.take(side, axis=1) for side in prediction.sides)
     ferns = Ferns.between(inside, outside, shares, (8, 9), rng)
-    front, back = (ferns.histogram(ferns.cells(side)) for side in (inside, outside))
-    return look_up(log_ratio(front, back, 1e-3), ferns.cells(features)).reshape(shape)
+    cells = ferns.cells(features)
+    front, back = (ferns.histogram(cells.take(side, axis=1)) for side in prediction.sides)
+    return look_up(log_ratio(front, back, 1e-3), cells).reshape(shape)

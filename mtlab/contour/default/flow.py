@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from mtlab.contour.features import local_mean
+from mtlab.numerics.compiled import kernel
 from mtlab.numerics.images import channel_mean
 
 _MIN_SIDE = 48  # DIS cannot build its pyramid on less
@@ -37,32 +38,66 @@ def backward_flow(picture: np.ndarray, previous: np.ndarray, guess: np.ndarray) 
     solver.setFinestScale(0)
     solver.setPatchSize(8)
     solver.setPatchStride(6)
-    solver.setGradientDescentIterations(12)
+    solver.setGradientDescentIterations(8)
     solver.setVariationalRefinementIterations(0)
     return np.ascontiguousarray(solver.calc(now, before, flow)[:height, :width])
 
 
 def camera_flow(flow: np.ndarray, background: np.ndarray) -> np.ndarray:
     """The quadratic flow that most of the pixels with flat indices ``background`` follow."""
+    camera = np.empty_like(flow)
+    _fit_quadratic(flow, background, np.median(flow.reshape(-1, 2).take(background, 0), 0), camera)
+    return camera
+
+
+@kernel
+def _fit_quadratic(
+    flow: np.ndarray, pixels: np.ndarray, start: np.ndarray, camera: np.ndarray
+) -> None:
+    """Iteratively reweighted least squares, from a uniform flow ``start``."""
     height, width = flow.shape[:2]
-    down, across = _powers(height)[:, [0, 0, 1, 0, 1, 2]], _powers(width)[:, [0, 1, 0, 2, 1, 0]]
-    basis = down.take(background // width, 0) * across.take(background % width, 0)
-    seen = flow.reshape(-1, 2).take(background, 0).astype(float)
-    fitted = np.median(seen, axis=0)
+    rows, terms, misses = np.empty((len(pixels), 8)), np.zeros((6, 2)), np.empty(len(pixels))
+    terms[0, 0], terms[0, 1] = start[0], start[1]
+    for n in range(len(pixels)):
+        i, j = pixels[n] // width, pixels[n] % width
+        x, y = 2 * j / width - 1, 2 * i / height - 1
+        for k, value in enumerate((1.0, x, y, x * x, x * y, y * y)):
+            rows[n, k] = value
+        rows[n, 6], rows[n, 7] = flow[i, j, 0], flow[i, j, 1]
     for _ in range(4):
-        misses = np.hypot(*(seen - fitted).T)
-        typical = np.sort(misses)[len(misses) // 2] + 0.05
-        weighted = basis.T / (1 + (misses / typical) ** 2) ** 2
-        terms = np.linalg.solve(weighted @ basis + 1e-3 * np.eye(6), weighted @ seen)
-        fitted = basis @ terms
-    rows = (across.T[:, :, None] * terms[:, None]).reshape(6, -1)
-    # einsum, unlike a matrix product, wakes no BLAS threads to spin beside ours.
-    by_row, by_column = (np.ascontiguousarray(each, np.float32) for each in (down, rows))
-    return np.einsum("yk,kx->yx", by_row, by_column).reshape(flow.shape)
+        for n in range(len(rows)):
+            across, down = rows[n, 6], rows[n, 7]
+            for k in range(6):
+                across, down = across - rows[n, k] * terms[k, 0], down - rows[n, k] * terms[k, 1]
+            misses[n] = np.sqrt(across * across + down * down)
+        typical, system = np.mean(np.sqrt(misses)) ** 2 * 0.7 + 0.05, np.zeros((6, 8))
+        for n in range(len(rows)):
+            weight = 1 / (1 + (misses[n] / typical) ** 2) ** 2
+            for p in range(6):
+                for q in range(8):
+                    system[p, q] += weight * rows[n, p] * rows[n, q]
+        for p in range(6):
+            system[p, p] += 1e-3
+        eliminate(system)
+        terms = system[:, 6:].copy()
+    for i in range(height):
+        y = 2 * i / height - 1
+        for k in range(2):
+            level = terms[0, k] + y * (terms[2, k] + y * terms[5, k])
+            slope, bend = terms[1, k] + y * terms[4, k], terms[3, k]
+            for j in range(width):
+                x = 2 * j / width - 1
+                camera[i, j, k] = level + x * (slope + x * bend)
 
 
-def _powers(count: int) -> np.ndarray:
-    return np.vander(np.linspace(-1, 1, count), 3, increasing=True)
+@kernel
+def eliminate(system: np.ndarray) -> None:
+    """Solve small normal equations [A | b] in place, without waking LAPACK: b becomes x."""
+    for p in range(len(system)):
+        for q in range(len(system)):
+            share = (system[q, p] - (q == p)) / system[p, p]
+            for k in range(system.shape[1]):
+                system[q, k] -= share * system[p, k]
 
 
 @by_planes

@@ -9,16 +9,18 @@ import numpy as np
 from mtlab.contour.default.appearance import draw
 from mtlab.contour.default.ferns import log_ratio
 from mtlab.contour.default.flow import backward_flow, camera_flow, carried, mismatch, slid
+from mtlab.contour.default.settings import TrackerSettings
 from mtlab.contour.default.window import Window
 from mtlab.contour.masks import grown
+from mtlab.numerics.compiled import kernel
 
-TRUSTED_MISMATCH = 0.06  # of the range
-MOTION_KEPT, SHAPE_KEPT, PLATE_KEPT, VELOCITY_KEPT, AREA_KEPT = 0.6, 0.85, 0.8, 0.5, 0.9  # a frame
+_PLATE_KEPT = 0.8  # a frame
+_SAMPLES = 600  # of each side
 
 
 @dataclass(frozen=True, eq=False)
 class Memory:
-    """Maps of ``window`` at its working size, and the object's size and speed in the frame."""
+    """Maps of ``window`` at its working size, which the tracker carries from frame to frame."""
 
     window: Window
     picture: np.ndarray  # the last frame
@@ -27,33 +29,31 @@ class Memory:
     motion: np.ndarray  # the running evidence that a pixel moves as the object does
     plate: np.ndarray  # the background as last seen, times `known`
     known: np.ndarray  # where the background has been seen, from 0 to 1
-    box: np.ndarray
-    area: float
-    velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))
     pan: np.ndarray = field(default_factory=lambda: np.zeros(2))  # the background's velocity
 
     @classmethod
-    def of(cls, window: Window, picture: np.ndarray, mask: np.ndarray, area: float) -> Self:
+    def of(cls, window: Window, picture: np.ndarray, mask: np.ndarray) -> Self:
         """All that one working-size picture and its mask tell."""
         inside = mask.astype(np.float32)
-        plate = picture * ~mask[..., None]
-        box = window.box_of(mask)
-        return cls(window, picture, inside, inside, 0 * inside, plate, 1 - inside, box, area)
-
-    @property
-    def side(self) -> float:
-        """The side of a square of the object's usual area: the tracker's unit of length."""
-        return float(np.sqrt(self.area))
-
-    def box_moved(self, shift: np.ndarray) -> np.ndarray:
-        """The object's box after a shift in x and y."""
-        return self.box + np.array([*shift, 0, 0])
+        return cls(
+            window, picture, inside, inside, 0 * inside, picture * ~mask[..., None], 1 - inside
+        )
 
     def seen_from(self, window: Window, picture: np.ndarray) -> Self:
         """The same memory on the pixels of another window, whose ``picture`` is given."""
         names = ("mask", "shape", "motion", "plate", "known")
         maps = {name: window.take(getattr(self, name), self.window) for name in names}
-        return replace(self, window=window, picture=picture, **maps)  # type: ignore[arg-type]
+        return replace(self, window=window, picture=picture, **maps)
+
+    def settled(self, mask: np.ndarray, hidden: np.ndarray | None, shape_kept: float) -> Self:
+        """This memory, carried into a frame, once the object is known to be ``mask`` there."""
+        inside = mask.astype(np.float32)
+        shape = shape_kept * self.shape + (1 - shape_kept) * inside
+        if hidden is not None:  # behind another object, the shape is taken to stay
+            shape = np.where(hidden, self.shape, shape)
+        plate, known = self.plate.copy(), self.known.copy()
+        _see_background(self.picture, ~grown(mask, 2), plate, known)
+        return replace(self, mask=inside, shape=shape, plate=plate, known=known)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +66,12 @@ class Prediction:
     trust: np.ndarray  # how well the flow explains each pixel, from 0 to 1
     own_flow: np.ndarray  # the flow less the camera's
     change: np.ndarray  # evidence from how a pixel differs from the background last seen there
+    shift: np.ndarray  # of the object as a whole, in the frame's pixels
 
     @classmethod
     def make(
         cls,
+        settings: TrackerSettings,
         memory: Memory,
         window: Window,
         picture: np.ndarray,
@@ -80,71 +82,52 @@ class Prediction:
         """Predict ``picture``, ``gap`` frames on, where the object has moved by about ``shift``."""
         moved = window.corner - memory.window.corner
         rigid = (moved - shift) * window.zoom
-        guess = np.empty((*window.shape, 2), np.float32)
-        guess[..., 0], guess[..., 1] = (moved - memory.pan * gap) * window.zoom
-        guess[grown(slid(memory.mask, rigid) > 0.5, 4)] = rigid
+        near = grown(slid(memory.mask, rigid) > 0.5, 4)
+        ground = (moved - memory.pan * gap) * window.zoom
+        guess = cv2.merge(
+            [np.where(near, np.float32(rigid[k]), np.float32(ground[k])) for k in (0, 1)]
+        )
         flow = backward_flow(picture, memory.picture, guess)
 
         expected = carried(memory.mask, flow)
         inside = expected > expected.max() / 2
-        sides = draw(inside, rng), draw(~grown(inside, 2), rng)
-        error = mismatch(picture, carried(memory.picture, flow)) / np.float32(TRUSTED_MISMATCH)
+        sides = draw(inside, rng, _SAMPLES), draw(~grown(inside, 2), rng, _SAMPLES)
+        error = mismatch(picture, carried(memory.picture, flow)) / settings.trusted_mismatch
         trust = np.exp(-np.square(np.minimum(error, 4)))
         camera = camera_flow(flow, sides[1][::2])
         own_flow = flow - camera
-        moving = _magnitude_ratio(
-            np.sqrt(own_flow[..., 0] ** 2 + own_flow[..., 1] ** 2) / 0.2, sides
-        )
-        motion = MOTION_KEPT * trust * carried(memory.motion, flow) + (1 - MOTION_KEPT) * moving
+        moving = _magnitude_ratio(cv2.magnitude(*cv2.split(own_flow)) / 0.2, sides)
+        kept = settings.motion_kept
+        motion = kept * trust * carried(memory.motion, flow) + (1 - kept) * moving
         plate, known = carried(memory.plate, camera), carried(memory.known, camera)
-        behind = plate / _on_every_channel(known + np.float32(1e-6), plate)
+        # NumPy broadcasts slowly over a last axis of three.
+        behind = plate / cv2.merge([known + np.float32(1e-6)] * picture.shape[2])
         change = known * _magnitude_ratio(mismatch(picture, behind) / 0.004, sides)
 
-        step = np.median(flow.reshape(-1, 2).take(sides[0], 0), axis=0)
-        velocity = (moved - step / window.zoom) / gap
-        ahead = replace(
-            memory,
-            window=window,
-            picture=picture,
-            mask=expected,
-            shape=slid(memory.shape, step),
-            motion=motion,
-            plate=plate,
-            known=known,
-            velocity=VELOCITY_KEPT * memory.velocity + (1 - VELOCITY_KEPT) * velocity,
-            pan=(moved - camera[len(camera) // 2, camera.shape[1] // 2] / window.zoom) / gap,
+        step = np.sort(flow.reshape(-1, 2).take(sides[0], 0), axis=0)[_SAMPLES // 2]
+        pan = (moved - camera[len(camera) // 2, camera.shape[1] // 2] / window.zoom) / gap
+        ahead = Memory(
+            window, picture, expected, slid(memory.shape, step), motion, plate, known, pan
         )
-        return cls(ahead, inside, sides, trust, own_flow, change)
-
-    def settled(self, mask: np.ndarray, confidence: float) -> Memory:
-        """The memory once the object is known to be ``mask``."""
-        memory, inside = self.memory, mask.astype(np.float32)
-        shape = SHAPE_KEPT * memory.shape + (1 - SHAPE_KEPT) * inside
-        clear = (~grown(mask, 2)).astype(np.float32)
-        fresh = _on_every_channel(clear * (1 - PLATE_KEPT * memory.known), memory.picture)
-        kept = _on_every_channel(1 - clear * (1 - PLATE_KEPT), memory.picture)
-        area = np.count_nonzero(mask) / memory.window.zoom.prod()
-        return replace(
-            memory,
-            mask=inside,
-            shape=shape,
-            plate=kept * memory.plate + fresh * memory.picture,
-            known=np.maximum(memory.known, clear),
-            box=memory.window.box_of(mask | (shape > 0.3 * shape.max())),
-            area=memory.area + (1 - AREA_KEPT) * confidence * (area - memory.area),
-        )
+        return cls(ahead, inside, sides, trust, own_flow, change, moved - step / window.zoom)
 
 
 def _magnitude_ratio(magnitudes: np.ndarray, sides: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
     """ln(p_f / p_b) of a map of magnitudes, which is 0 if they do not tell the sides apart."""
     bins = cv2.convertScaleAbs(np.log(1 + np.minimum(magnitudes, 180)), alpha=6)
-    front, back = (
-        cv2.GaussianBlur(np.bincount(bins.take(side), minlength=256) / len(side), (0, 0), 1)
-        for side in sides
-    )
-    return cv2.LUT(bins, log_ratio(front, back, 0.003).clip(-3, 3).astype(np.float32))
+    counts = np.array([np.bincount(bins.take(side), minlength=256) for side in sides], np.float32)
+    front, back = cv2.GaussianBlur(counts / _SAMPLES, (9, 1), 1)
+    return cv2.LUT(bins, log_ratio(front, back, 0.003).clip(-3, 3))
 
 
-def _on_every_channel(values: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    # NumPy broadcasts slowly over a last axis of three.
-    return cv2.merge([values] * picture.shape[2])
+@kernel
+def _see_background(
+    picture: np.ndarray, clear: np.ndarray, plate: np.ndarray, known: np.ndarray
+) -> None:
+    kept = np.float32(_PLATE_KEPT)
+    for y in range(len(picture)):
+        for x in range(picture.shape[1]):
+            if clear[y, x]:
+                fresh, known[y, x] = np.float32(1) - kept * known[y, x], 1
+                for c in range(picture.shape[2]):
+                    plate[y, x, c] = kept * plate[y, x, c] + fresh * picture[y, x, c]

@@ -1,5 +1,7 @@
 """The part of a frame around an object, at the size at which the tracker works on it."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -13,7 +15,7 @@ from mtlab.contour.features import denoised
 from mtlab.numerics.compiled import kernel
 from mtlab.numerics.images import noise_level, resize, scaled_shape
 
-COLOUR_TOLERANCE = 0.08  # of the range; smaller differences count for little in `snapped`
+_COLOUR_NOISE = 0.1  # of the range; a smaller step of colour says little of where an outline lies
 
 
 def box_centre(box: np.ndarray) -> np.ndarray:
@@ -39,15 +41,15 @@ class Window:
         zoom: float = 1.0,
     ) -> Self:
         """Hold ``box`` (x, y, width, height) and a margin, in at most ``pixels`` at ``zoom``."""
-        frame_extent = np.array(frame_shape[1::-1])
-        extent = np.minimum(box[2:] + 2 * margin, frame_extent).astype(int)
-        shape = scaled_shape((extent[1], extent[0]), min(zoom, np.sqrt(pixels / extent.prod())))
-        return cls(np.zeros(2, int), extent, shape).centred(box, frame_shape)
+        width, height = (
+            max(int(min(box[2 + k] + 2 * margin, frame_shape[1 - k])), 2) for k in (0, 1)
+        )
+        shape = scaled_shape((height, width), min(zoom, math.sqrt(pixels / (width * height))))
+        return cls(_corner(box, (width, height), frame_shape), np.array([width, height]), shape)
 
     def centred(self, box: np.ndarray, frame_shape: tuple[int, ...]) -> Self:
         """This window moved to have ``box`` in its middle, as far as the frame allows."""
-        corner = np.round(box_centre(box) - self.extent / 2)
-        return replace(self, corner=corner.clip(0, frame_shape[1::-1] - self.extent).astype(int))
+        return replace(self, corner=_corner(box, self.extent.tolist(), frame_shape))
 
     @cached_property
     def zoom(self) -> np.ndarray:
@@ -55,15 +57,34 @@ class Window:
         return self.shape[::-1] / self.extent
 
     @property
+    def is_full_size(self) -> bool:
+        """Whether its working pixels are the frame's own."""
+        return self.extent.tolist() == [self.shape[1], self.shape[0]]
+
+    @cached_property
     def slices(self) -> tuple[slice, slice]:
         """The rows and columns of the frame."""
-        (left, top), (right, bottom) = self.corner, self.corner + self.extent
-        return slice(top, bottom), slice(left, right)
+        (left, top), (width, height) = self.corner.tolist(), self.extent.tolist()
+        return slice(top, top + height), slice(left, left + width)
 
     def box_of(self, mask: np.ndarray) -> np.ndarray:
         """The bounding box in the frame of a working-size mask."""
-        box = np.reshape(cv2.boundingRect(mask.view(np.uint8)), (2, 2)) / self.zoom
-        return np.concatenate([box[0] + self.corner, box[1]])
+        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+        (x, y), (across, down) = self.corner.tolist(), self.zoom.tolist()
+        return np.array([x + left / across, y + top / down, width / across, height / down])
+
+    def area_of(self, mask: np.ndarray) -> float:
+        """The area in the frame of a working-size mask."""
+        return float(np.count_nonzero(mask) / (self.zoom[0] * self.zoom[1]))
+
+    def places(self, pixels: np.ndarray) -> np.ndarray:
+        """The (N, 2) x and y in the frame of the middles of working pixels, by flat index."""
+        rows, columns = np.divmod(pixels, self.shape[1])
+        return (np.column_stack([columns, rows]) + 0.5) / self.zoom + self.corner
+
+    def crop(self, mask: np.ndarray) -> np.ndarray:
+        """The share of each working pixel that a mask of the whole frame covers."""
+        return resize(mask[self.slices].astype(np.float32), self.shape)
 
     def take(self, values: np.ndarray, source: "Window") -> np.ndarray:
         """A working-size map of ``source`` as this window sees it, and 0 beyond it."""
@@ -71,6 +92,12 @@ class Window:
         affine = np.column_stack([np.diag(source.zoom / self.zoom), offset])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return by_planes(lambda v: cv2.warpAffine(v, affine, self.shape[::-1], flags=flags))(values)
+
+
+def _corner(box: np.ndarray, extent: Sequence[int], frame_shape: tuple[int, ...]) -> np.ndarray:
+    sides = box.tolist()
+    wanted = [round(sides[k] + (sides[2 + k] - extent[k]) / 2) for k in (0, 1)]
+    return np.array([min(max(wanted[k], 0), frame_shape[1 - k] - extent[k]) for k in (0, 1)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,55 +109,122 @@ class Resampler:
 
     @classmethod
     def fit(cls, frame: np.ndarray, mask: np.ndarray, window: Window) -> Self:
-        """Take the range from the frame, and the noise from the window."""
-        scale = ChannelScale.fit(frame, mask)
+        """Take the range and the noise from the object's wider surroundings."""
+        wide = Window.around(np.append(window.corner, window.extent), 100, frame.shape, 1)
+        scale = ChannelScale.fit(frame[wide.slices], mask[wide.slices])
         return cls(scale, noise_level(scale.apply(frame[window.slices])))
 
     def picture(self, frame: np.ndarray, window: Window) -> np.ndarray:
-        """The window at its working size."""
-        small = resize(self.scale.apply(frame[window.slices]), window.shape)
-        return denoised(small, self.noise * window.zoom[0])
+        """The window at its working size, from a few of the frame's pixels for each of its own."""
+        zoom = window.shape[1] / int(window.extent[0])
+        taps = 1 if zoom >= 1 else 2 if zoom > 0.3 else 3
+        picture = np.empty((*window.shape, len(self.scale.low)), np.float32)
+        lines, low, span = frame.reshape(len(frame), -1), self.scale.low, self.scale.span
+        _sample(
+            lines,
+            lines.shape[1] // frame.shape[1],
+            window.corner,
+            window.extent,
+            taps,
+            low,
+            span,
+            picture,
+        )
+        return denoised(picture, self.noise * max(zoom, 1 / taps))
 
-    def thumbnail(self, frame: np.ndarray, window: Window) -> np.ndarray:
-        """A rougher `picture`, made from few of the window's pixels."""
-        stride = max(int(0.4 / window.zoom[0]), 1)
-        rows, columns = (np.arange(part.start, part.stop, stride) for part in window.slices)
-        return resize(self.scale.apply(frame[rows].take(columns, axis=1)), window.shape)
-
-
-def snapped(
-    mask: np.ndarray, small: np.ndarray, image: np.ndarray, scale: ChannelScale
-) -> np.ndarray:
-    """``mask``, which belongs to the working picture ``small``, at the size of ``image``."""
-    soft = resize(cv2.GaussianBlur(mask.view(np.uint8) * np.uint8(255), (3, 3), 0.7), image.shape)
-    full = soft > 127
-    rows, columns = np.divmod(np.flatnonzero((soft > 25) & (soft < 230)), full.shape[1])
-    if len(rows):
-        _vote(rows, columns, scale.apply(image[rows, columns][None])[0], mask, small, full)
-    return full
+    def enlarged(
+        self, mask: np.ndarray, picture: np.ndarray, frame: np.ndarray, window: Window
+    ) -> np.ndarray:
+        """A mask of the working ``picture`` at full size, with its outline on the frame's edges."""
+        if window.is_full_size:
+            return mask
+        size = window.extent.tolist()
+        full = cv2.resize(mask.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT).view(
+            bool
+        )
+        pixels = frame.reshape(*frame.shape[:2], -1)
+        _snap(mask, picture, pixels, window.corner, self.scale.low, self.scale.span, full)
+        return full
 
 
 @kernel
-def _vote(
-    rows: np.ndarray,
-    columns: np.ndarray,
-    colours: np.ndarray,
+def _sample(
+    lines: np.ndarray,
+    stride: int,
+    corner: np.ndarray,
+    extent: np.ndarray,
+    taps: int,
+    low: np.ndarray,
+    span: np.ndarray,
+    picture: np.ndarray,
+) -> None:
+    """Each pixel is the mean of ``taps`` × ``taps`` of the frame's, on a `ChannelScale`."""
+    height, width, channels = picture.shape
+    columns = np.empty((3, width), np.uint32)
+    for x in range(width):
+        for tap in range(3):  # a tap that is not used reads the 0 at the end of `sums`
+            column = (2 * (x * taps + tap) + 1) * extent[0] // (2 * width * taps)
+            columns[tap, x] = stride * (column if tap < taps else extent[0])
+    length = extent[0] * stride
+    sums = np.zeros(length + stride)
+    for y in range(height):
+        sums[:] = 0
+        for tap in range(taps):
+            row = corner[1] + (2 * (y * taps + tap) + 1) * extent[1] // (2 * height * taps)
+            line = lines[row, corner[0] * stride :]
+            for x in range(length):
+                sums[x] += line[x]
+        for c in range(channels):
+            source, out = sums[min(c, stride - 1) :], picture[y, :, c]
+            gain, base = 1024 / (span[c] * taps * taps), 0.501 - low[c] * 1024 / span[c]
+            for x in range(width):
+                total = source[columns[0, x]] + source[columns[1, x]] + source[columns[2, x]]
+                out[x] = min(max(np.floor(total * gain + base), -1024.0), 2048.0) / 1024
+
+
+@kernel
+def _snap(
     mask: np.ndarray,
-    small: np.ndarray,
+    picture: np.ndarray,
+    frame: np.ndarray,
+    corner: np.ndarray,
+    low: np.ndarray,
+    span: np.ndarray,
     full: np.ndarray,
 ) -> None:
-    """Each pixel sides with the nearby working pixels that are most like it in colour."""
-    height, width, channels = small.shape
-    for n in range(len(rows)):
-        y, x = rows[n], columns[n]
-        row = (y + 0.5) * height / full.shape[0] - 0.5
-        column = (x + 0.5) * width / full.shape[1] - 0.5
-        votes = 0.0
-        for v in range(max(int(row) - 1, 0), min(int(row) + 3, height)):
-            for u in range(max(int(column) - 1, 0), min(int(column) + 3, width)):
-                unlike = COLOUR_TOLERANCE**2
-                for channel in range(channels):
-                    unlike += (colours[n, channel] - small[v, u, channel]) ** 2
-                far = 1 + 0.5 * ((v - row) ** 2 + (u - column) ** 2)
-                votes += (1 if mask[v, u] else -1) / (unlike * far * far)
-        full[y, x] = votes > 0
+    """Between working pixels of both sides, each pixel joins the side that is nearer in colour."""
+    height, width, channels = picture.shape
+    down, across = full.shape[0] / height, full.shape[1] / width
+    means, counts, axis = np.empty((2, channels)), np.empty(2), np.empty(channels)
+    for i in range(height - 1):
+        for j in range(width - 1):
+            if mask[i, j] == mask[i, j + 1] == mask[i + 1, j] == mask[i + 1, j + 1]:
+                continue
+            means[:], counts[:] = 0, 0
+            for v in range(max(i - 1, 0), min(i + 3, height)):
+                for u in range(max(j - 1, 0), min(j + 3, width)):
+                    side = int(mask[v, u])
+                    counts[side] += 1
+                    for c in range(channels):
+                        means[side, c] += picture[v, u, c]
+            contrast, middle = _COLOUR_NOISE**2, 0.0
+            for c in range(channels):
+                outer, inner = means[0, c] / counts[0], means[1, c] / counts[1]
+                contrast += (inner - outer) ** 2
+                middle += (inner - outer) * ((inner + outer) / 2 + low[c] / span[c])
+                axis[c] = (inner - outer) / span[c]
+            for y in range(math.ceil((i + 0.5) * down - 0.5), math.ceil((i + 1.5) * down - 0.5)):
+                a = (y + 0.5) / down - 0.5 - i
+                left = mask[i, j] * (1 - a) + mask[i + 1, j] * a
+                right = mask[i, j + 1] * (1 - a) + mask[i + 1, j + 1] * a
+                for x in range(
+                    math.ceil((j + 0.5) * across - 0.5), math.ceil((j + 1.5) * across - 0.5)
+                ):
+                    along = -middle
+                    for c in range(channels):
+                        along += (
+                            axis[c]
+                            * frame[corner[1] + y, corner[0] + x, min(c, frame.shape[2] - 1)]
+                        )
+                    cover = left + ((x + 0.5) / across - 0.5 - j) * (right - left)
+                    full[y, x] = cover + along / contrast > 0.501

@@ -1,0 +1,61 @@
+"""Notice cuts, after which a thing that looks like a tracked object is no longer that object."""
+
+import cv2
+import numpy as np
+
+from mtlab.contour.channels import ChannelScale
+from mtlab.contour.default.window import Resampler, Window
+from mtlab.numerics.images import channel_mean
+
+_SHAPE = 36, 48  # of a thumbnail
+_JUMP = 3.0  # times the usual change between frames
+_SAME_LAYOUT = 0.5  # the least correlation of two views of a scene, at their best shift
+_SAME_COLOURS = 0.6  # the least overlap of their histograms
+
+
+class CutDetector:
+    """Says whether each frame shows the scene of the one that the detector was made with."""
+
+    def __init__(self, frame: np.ndarray) -> None:
+        everything = np.ones(frame.shape[:2], bool)
+        self._resampler = Resampler(ChannelScale.fit(frame[::4, ::4], everything[::4, ::4]), 0.0)
+        shape = min(_SHAPE[0], frame.shape[0]), min(_SHAPE[1], frame.shape[1])
+        self._window = Window(np.zeros(2, int), np.array(frame.shape[1::-1]), shape)
+        self._last = self._resampler.picture(frame, self._window)
+        self._usual = np.inf  # the running change between frames
+        self._scene: np.ndarray | None = None  # the last frame before a cut, until it returns
+        self._colours_tell = False
+
+    def is_elsewhere(self, frame: np.ndarray, gap: float) -> bool:
+        """Take in the next frame, which comes ``gap`` usual intervals later."""
+        last, now = self._last, self._resampler.picture(frame, self._window)
+        differences = np.sort(channel_mean(cv2.absdiff(now, last)), axis=None)
+        change = float(differences[len(differences) // 2])
+        jumps = change > _JUMP * max(gap, 1) * self._usual + 0.02
+        self._last, self._usual = now, min(change, self._usual) + 0.3 * max(change - self._usual, 0)
+        if self._scene is None:
+            if change > 0.03 and _layout(last, now) < _SAME_LAYOUT:
+                self._colours_tell = _colours(last, now) < _SAME_COLOURS
+                self._scene = last if jumps or (self._colours_tell and change > 0.1) else None
+        elif _layout(self._scene, now) > _SAME_LAYOUT or (
+            # Behind something that covered the lens, the camera may have moved on.
+            (jumps or self._colours_tell) and _colours(self._scene, now) > _SAME_COLOURS
+        ):
+            self._scene = None
+        return self._scene is not None
+
+
+def _layout(first: np.ndarray, second: np.ndarray) -> float:
+    first, second = channel_mean(first), channel_mean(second)
+    down, across = (side // 5 for side in first.shape)
+    middle = first[down : len(first) - down, across : first.shape[1] - across]
+    return float(cv2.matchTemplate(second, middle, cv2.TM_CCOEFF_NORMED).max())
+
+
+def _colours(first: np.ndarray, second: np.ndarray) -> float:
+    """The least overlap in any channel's histogram."""
+    overlaps = []
+    for pair in zip(cv2.split(first), cv2.split(second), strict=True):
+        counts = [np.histogram(plane.clip(0, 1), 10, (0, 1))[0] for plane in pair]
+        overlaps.append(np.minimum(*counts).sum() / pair[0].size)
+    return float(min(overlaps))
