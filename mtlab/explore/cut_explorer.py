@@ -66,6 +66,7 @@ class CutExplorer(Editor):
         check_real(settings["smoothness"], "smoothness", 0)
 
     def _result(self) -> np.ndarray:
+        self._check(self.settings)  # a typed value has not been checked
         weights = np.zeros((4, *self._gain.shape))
         weights[:2] = self.controls["smoothness"].value
         return binary_cut(self._gain, weights)

@@ -10,6 +10,7 @@ from mtlab.explore.chart import Chart
 from mtlab.explore.controls import Slider
 from mtlab.explore.source import call
 from mtlab.explore.views import Picture, board, row
+from mtlab.numerics.checks import check_real
 from mtlab.texture import MixedStateModel
 
 _SHAPE = (3, 4)
@@ -96,6 +97,8 @@ class PartitionExplorer(Explorer):
 
 
 def _model(a: float, coupling: float) -> MixedStateModel:
+    check_real(a, "a", -20, 20)  # beyond these ends, P(x = 0) rounds to 0
+    check_real(coupling, "coupling", -5, 5)
     return MixedStateModel(a, 1.0, 0.0, (coupling,) * 4, (0.0,) * 4)
 
 

@@ -21,6 +21,7 @@ from mtlab.io.files import existing_path
 from mtlab.numerics.checks import InputError, check_numbers
 from mtlab.runs.inputs import is_path
 from mtlab.runs.segment import SegmentJob, read_features
+from mtlab.texture.canvas import MAX_CLASSES, check_n_classes
 
 FIXED = ("window", "noise_floor", "dead_zone", "reduction")  # arguments without a control
 _BRUSHES = ("orange", "sky", "pink", "yellow", "green", "red", "blue")  # as LABEL_COLOURS
@@ -166,7 +167,8 @@ class ScribbleExplorer(RunExplorer):
         """One for each class, and while their number is automatic, one more."""
         brush, classes = self.controls["brush"], self.controls["n_classes"]
         classes.suggested = n_classes
-        labels = range(1, (classes.value or n_classes + 1) + 1)
+        count = check_n_classes(self._options()["n_classes"]) or min(n_classes + 1, MAX_CLASSES)
+        labels = range(1, count + 1)
         brush.set_options(map(_brush_name, labels), map(raster.label_colour, labels))
         self.pictures["labels"].ink = brush.colours[brush.index]
 

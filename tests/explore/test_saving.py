@@ -147,6 +147,15 @@ def test_a_commands_segmentation_keeps_its_options(textures):
     assert "otherwise than the saved run" in explore.resume("run").footer.warning
 
 
+@pytest.mark.parametrize("name", ["segment", "moving", "track"])
+def test_a_folder_from_release_0_2_0_opens_and_can_be_saved_again(name):
+    shutil.copytree(Path(__file__).parents[1] / "runs/written-by-0.2.0", "old")
+    explorer = explore.resume(f"old/{name}")
+    labels, saved = labels_of(explorer.result), labels_in(f"old/{name}")
+    assert np.array_equal(labels, saved) or (name != "track" and explorer.footer.warning)
+    assert np.array_equal(labels_in(explorer.save("new")), labels)
+
+
 def test_a_saved_folder_can_move_and_needs_no_autosaved_file(textures):
     explorer = explore.segmentation(np.load(textures))
     explorer.pictures["labels"].stroke([(0.1, 0.2), (0.1, 0.7)])
