@@ -49,6 +49,7 @@ class ClipExplorer(Editor):
             lambda: {str(root / name): name for name in find_clips(root, self._FRAMES_NEEDED == 1)},
             self.open_clip,
         )
+        self.chooser.prompt = "choose another…"
         self.offer = Picker(
             "You drew on this clip before:",
             "Restore",

@@ -154,6 +154,7 @@ class Picker(Control):
 
     kind = Unicode("picker").tag(sync=True)
     verb = Unicode().tag(sync=True)
+    prompt = Unicode().tag(sync=True)  # shown until something is chosen; without it, the first is
     options = Tuple().tag(sync=True)
 
     def __init__(

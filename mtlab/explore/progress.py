@@ -42,6 +42,8 @@ class TrackProgress:
             return
         was_saved, same_start = self._is_saved, prompts.first == self._prompts.first
         self._truth = self._truth_of(prompts)
+        if self._truth is None:
+            self.strip.overlaps[:] = np.nan
         if not same_start or settings != self._settings:
             self._earlier = (self._session or self._earlier) if prompts.drawings else None
             self._session = None
@@ -110,7 +112,7 @@ class TrackProgress:
         words = [f"Frame {index}: " + "; ".join(parts)]
         if doubts := self.strip.doubtful().sum():
             words.append(f"{doubts:,} doubtful frame{'s' * int(doubts > 1)}")
-        if self._truth is not None and not self._is_saved:
+        if np.isfinite(self.strip.overlaps).all() and not self._is_saved:
             words.append(f"mean IoU with the truth {self.strip.overlaps[1:].mean():.2f}")
         return " · ".join(words)
 

@@ -131,11 +131,12 @@ function picker({ model, el }) {
   addButton(el, model.get("verb"), () => list.value && model.send({ picked: list.value }));
   list.onfocus = list.onpointerenter = () => model.send({});
   watch(model, ["options"], () => {
-    const before = list.value;
+    const before = list.value || null;
     list.replaceChildren(...model.get("options").map(([key, text]) => new Option(text, key)));
-    if (model.get("options").some(([key]) => key === before)) list.value = before;
     el.classList.toggle("mtlab-empty", !list.length);
-    if (!list.length) list.append(new Option("none in this folder", ""));
+    const prompt = list.length ? model.get("prompt") : "none found";
+    if (prompt) list.prepend(new Option(prompt, ""));
+    list.selectedIndex = Math.max([...list.options].findIndex(({ value }) => value === before), 0);
   });
 }
 
