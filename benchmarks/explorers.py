@@ -27,10 +27,7 @@ CASES = {
     ],
     "field()": [("a:", (0.3, 0.7), [2, 3], REDRAW), ("b:", (0.4, 0.7), [2, 3], REDRAW)],
     "segmentation()": [("Smoothness", (0.1, 0.4), [0], REFIT)],
-    "segmentation(method='paper')": [
-        ("Round", (0, 1), [0, 4], REDRAW),
-        ("Smoothness", (0.1, 0.4), [0], REFIT),
-    ],
+    "segmentation(method='paper')": [("Smoothness", (0.1, 0.4), [0], REFIT)],
     "contour()": [("Round", (0, 1), [0, 4], REDRAW), ("Smoothness", (0.05, 0.4), [0], REFIT)],
     "contour(method='default')": [("Smoothness", (0.05, 0.4), [0], REFIT)],
     "tracking()": [("Frame", (0, 1), [0, 1], REDRAW), ("Noise", (0.05, 0.5), [0], REDRAW)],

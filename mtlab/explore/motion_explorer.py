@@ -11,10 +11,11 @@ from mtlab.explore.clip_explorer import ClipExplorer
 from mtlab.explore.controls import Player, Slider, Switch
 from mtlab.explore.source import Given, Loading, call
 from mtlab.explore.views import Picture, board, row
+from mtlab.numerics.checks import check_real
 from mtlab.plot import motion_limit
 from mtlab.texture import MotionSettings, motion_maps, motion_settings
 
-_SMALL_CLIP = 1_000_000  # pixels in all frames: few enough to measure at each move of a slider
+_SMALL_CLIP = 4_000_000  # pixels in all frames: few enough to measure whenever a slider rests
 
 
 class MotionExplorer(ClipExplorer):
@@ -68,6 +69,7 @@ class MotionExplorer(ClipExplorer):
         self._heading = [self.title, self.chooser]  # there is nothing to draw, or to undo
         self._lay_out(board(*pictures.values()), row(*settings.values()))
         self._calibrated = self._cached(self._calibrate)
+        self._measured = self._cached(self._measure_one)
         self._load()
         self.set(window=window, noise_floor=noise_floor, dead_zone=dead_zone, steady=steady)
 
@@ -92,28 +94,36 @@ class MotionExplorer(ClipExplorer):
         return motion_settings(cached, window=window, noise_floor=noise_floor, steady=steady)
 
     def _work(self) -> bool:
-        """Derive the automatic values anew. Until then, the last ones stand in for them."""
+        """Derive the automatic values anew, and measure the whole of a small clip."""
         before = self._usual
         self._usual = self._calibrated(*self._values("window", "noise_floor", "steady").values())
-        return self._usual is not before
+        is_small = len(self._source.frames) * math.prod(self._source.shape) <= _SMALL_CLIP
+        return self._usual is not before or (is_small and self._measure_all())
+
+    def _measure_all(self) -> bool:
+        if (options := self._options()) == self._maps[0]:
+            return False
+        self._maps = options, motion_maps(self._source.frames, **options)
+        return True
 
     def _result(self) -> np.ndarray:
-        if self._maps[0] != (options := self._options()):
-            self._maps = options, motion_maps(self._source.frames, **options)
-            if not self._is_small:
-                self._refresh()
+        if self._measure_all():
+            self._refresh()
         return self._maps[1]
 
-    @property
-    def _is_small(self) -> bool:
-        return len(self._source.frames) * math.prod(self._source.shape) <= _SMALL_CLIP
+    def _measure_one(self, index: int, **options: Any) -> np.ndarray:
+        frames = self._source.frames
+        speeds = motion_maps([frames[index], frames[index + 1]], **options)[0]
+        if not speeds.any():  # a repeated frame takes the motion of the next change
+            speeds = motion_maps(frames[index : index + 8], **options)[0]
+        return raster.resized(speeds, min(raster.SIDE, max(speeds.shape)), exact=True)
 
     def _one_map(self, index: int, derived: dict[str, Any]) -> np.ndarray:
-        frames = self._source.frames
+        """A map at the panel's size. The dead zone comes last, so its slider measures nothing."""
         options = {k: derived[k] if v is None else v for k, v in self._options().items()}
-        speeds = motion_maps([frames[index], frames[index + 1]], **options)[0]
-        # A repeated frame takes the motion of the next change.
-        return speeds if speeds.any() else motion_maps(frames[index : index + 8], **options)[0]
+        dead_zone = check_real(options["dead_zone"], "dead_zone", 0)
+        speeds = self._measured(index, **options | {"dead_zone": 0})
+        return speeds * (np.abs(speeds) > dead_zone)
 
     def _code(self) -> list[str]:
         measure = call("mtlab.motion_maps", "frames", **self._options())
@@ -124,8 +134,8 @@ class MotionExplorer(ClipExplorer):
         derived = {name: getattr(self._usual, name) for name in ("noise_floor", "dead_zone")}
         for name, value in derived.items():
             self.controls[name].suggested = value
-        is_whole = self._is_small or self._maps[0] == self._options()
-        speeds = self._result()[index] if is_whole else self._one_map(index, derived)
+        is_whole = self._maps[0] == self._options()
+        speeds = self._maps[1][index] if is_whole else self._one_map(index, derived)
         key = (is_whole or self._usual, *self.settings.values())
         self.pictures["map"].show(key, lambda: raster.speeds(speeds, self._limit))
         self.pictures["frame"].show(index, lambda: source.shown(source.frames[index]))

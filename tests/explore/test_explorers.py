@@ -258,12 +258,12 @@ def test_the_round_slider_has_no_rounds_without_a_start():
 
 def test_the_map_on_show_of_a_large_clip_is_that_of_the_result():
     ground = np.random.default_rng(0).integers(0, 255, (300, 400), np.uint8)
-    frames = np.stack([ground] * 9)
-    frames[:, 100:220, 100:260] = list(two_textures(9, (120, 160)))
+    frames = np.stack([ground] * 34)
+    frames[:, 100:220, 100:260] = list(two_textures(34, (120, 160)))
     explorer = explore.motion(frames, window=5)
     explorer.set(frame=6)
     shown = explorer.pictures["map"].pixels
-    assert explorer.result.shape == (8, 300, 400)
+    assert explorer.result.shape == (33, 300, 400)
     assert explorer.pictures["map"].pixels is not shown
     assert np.mean(explorer.pictures["map"].pixels == shown) > 0.999
 
