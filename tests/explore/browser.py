@@ -122,7 +122,7 @@ def run_in_terminal(page, line):
 
 def until(condition):
     """Wait for a condition. How long that takes is no part of any test."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + PATIENCE / 2
     while not (value := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -179,6 +179,13 @@ def assert_fits(explorer):
 
 def slider_of(explorer, label):
     return explorer.locator(f'[type="range"][aria-label^="{label}"]')
+
+
+def type_into(box, text):
+    """Replace a box's text with real key presses, and press Enter."""
+    box.press("Control+a")
+    box.press_sequentially(text)
+    box.press("Enter")
 
 
 def grab(explorer, label):

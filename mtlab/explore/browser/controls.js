@@ -29,7 +29,7 @@ function slider({ model, el }) {
     if (typed) send(model, box.valueAsNumber);
     else update();
   };
-  box.onkeydown = (event) => event.key === "Enter" && box.onchange();
+  box.addEventListener("keydown", ({ key }) => key === "Enter" && box.onchange());
 
   let [low, high] = [Infinity, -Infinity]; // what has been shown, so that the ends never creep back
   function update() {
@@ -146,7 +146,7 @@ function entry({ model, el }) {
   box.ariaLabel = box.title = model.get("label");
   const submit = () => (send(model, box.value), model.send({ text: box.value }));
   addButton(el, model.get("verb"), submit);
-  box.onkeydown = (event) => event.key === "Enter" && submit();
+  box.addEventListener("keydown", ({ key }) => key === "Enter" && submit());
   watch(model, ["value"], () => (box.value = model.get("value")));
 }
 

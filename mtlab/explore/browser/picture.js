@@ -45,7 +45,7 @@ function picture({ model, el }) {
     sketch.dataset.tool = model.get("tool");
     const action = model.get("tool") === "point" ? "clicks" : "starts and ends a stroke";
     hint.textContent = `Arrow keys move, Enter ${action}`;
-    sketch.ariaLabel = `${model.get("title")}. ${hint.textContent}`;
+    sketch.ariaLabel = `${model.get("title") || "Picture"}. ${hint.textContent}`;
   });
   const pen = makePen(model, sketch, () => decoding);
   drawByPointer(sketch, pen);
@@ -113,7 +113,9 @@ function drawByPointer(sketch, pen) {
   };
   // JupyterLab would take Shift and a click for a selection of cells.
   sketch.onmousedown = (event) => (event.preventDefault(), event.stopPropagation());
-  sketch.onpointermove = (event) => sketch.hasPointerCapture(event.pointerId) && pen.move(place(event));
+  sketch.onpointermove = (event) => {
+    if (sketch.hasPointerCapture(event.pointerId)) pen.move(place(event));
+  };
   sketch.onpointercancel = pen.cancel;
   sketch.onpointerup = pen.up;
 }

@@ -12,6 +12,7 @@ from tests.explore.browser import (
     open_notebook,
     slider_of,
     status,
+    type_into,
     until,
 )
 
@@ -52,8 +53,8 @@ def test_a_drag_changes_the_picture_and_its_last_value_wins(page):
     assert in_kernel(page, f"motion.settings == {expected}") == "True"
     before, place = pixels(explorer, 1), explorer.bounding_box()
     drag = grab(explorer, "Dead zone")
-    drag(0.9, steps=25)
-    drag(-0.1, steps=25)
+    drag(0.9, steps=8)
+    drag(-0.1, steps=8)
     page.mouse.up()
     until(lambda: in_kernel(page, "motion.settings['dead_zone']") == "0.0")
     until(lambda: status(explorer).startswith("0%") and pixels(explorer, 1) != before)
@@ -65,21 +66,18 @@ def test_a_drag_changes_the_picture_and_its_last_value_wins(page):
 def test_an_error_shows_in_the_widget_and_the_picture_stays(page):
     explorer = find(page, "motion")
     box = explorer.get_by_role("spinbutton", name="Window")
-    box.fill("4")
-    box.press("Enter")
+    type_into(box, "4")
     until(lambda: status(explorer) == "window must be odd, not 4")
     corner = "(canvas) => canvas.getContext('2d').getImageData(0, 0, 1, 1).data[3]"
     assert explorer.locator(".mtlab-image").nth(1).evaluate(corner) == 255
-    box.fill("3")
-    box.press("Enter")
+    type_into(box, "3")
     until(lambda: "exactly 0" in status(explorer))
 
 
 def test_a_typed_number_is_kept_whole_and_arrow_keys_move_a_slider(page):
     explorer = find(page, "motion")
     box = explorer.get_by_role("spinbutton", name="Dead zone")
-    box.fill("0.123456789")
-    box.press("Enter")
+    type_into(box, "0.123456789")
     until(lambda: in_kernel(page, "motion.settings['dead_zone']") == "0.123456789")
     cell = page.evaluate("notebook.content.activeCellIndex")
     box.press("Enter")
@@ -137,6 +135,15 @@ def test_drawing_pauses_playback_and_the_strip_jumps(page):
     until(lambda: frame.input_value() == "50")
     explorer.get_by_label("Play").press("Space")
     until(lambda: status(explorer).startswith("Frame 59:"))
+
+
+def test_tab_reaches_every_control(page):
+    explorer = find(page, "tracking")
+    controls = explorer.locator(":is(button, input, select, summary, .mtlab-sketch):visible")
+    controls.first.focus()
+    for _ in range(controls.count() - 1):
+        page.keyboard.press("Tab")
+    assert page.evaluate("document.activeElement.textContent") == "Repeat this result"
 
 
 def test_the_grid_of_the_cut_takes_clicks_and_keys(page):

@@ -19,6 +19,7 @@ from tests.explore.browser import (
     run_in_terminal,
     slider_of,
     status,
+    type_into,
     until,
 )
 from tests.explore.clips import disc_labels, disc_outline, labels_in, two_discs, two_textures
@@ -106,8 +107,7 @@ def test_what_is_drawn_is_saved_repeated_restored_and_resumed(lab, kind, frames,
     draw_on(page, explorer)
     assert_fits(explorer)
 
-    explorer.get_by_role("textbox").fill(kind)
-    press(page, "Enter")
+    type_into(explorer.get_by_role("textbox"), kind)
     until(lambda: status(explorer).startswith(f"Saved in {kind}"))
     check(saved := labels_in(here / kind))
     assert np.array_equal(labels_of("explorer.result"), saved)
