@@ -18,15 +18,15 @@ def neighbours(field: np.ndarray) -> np.ndarray:
     return np.stack(neighbour_views(field))
 
 
-def neighbour_views(field: np.ndarray, sign: int = 1) -> list[np.ndarray]:
-    """Each pixel's neighbour along each step (against it for ``sign=-1``); 0 outside the grid.
+def neighbour_views(field: np.ndarray, reach: int = 1) -> list[np.ndarray]:
+    """Each pixel's neighbour ``reach`` steps away, which may be below 0; 0 outside the grid.
 
     Takes (..., H, W) and gives four views of that shape.
     """
-    height, width = field.shape[-2:]
-    padded = np.zeros((*field.shape[:-2], height + 2, width + 2), field.dtype)
-    padded[..., 1:-1, 1:-1] = field
-    corners = [(1 + sign * down, 1 + sign * right) for down, right in STEPS]
+    (height, width), rim = field.shape[-2:], abs(reach)
+    padded = np.zeros((*field.shape[:-2], height + 2 * rim, width + 2 * rim), field.dtype)
+    padded[..., rim:-rim, rim:-rim] = field
+    corners = [(rim + reach * down, rim + reach * right) for down, right in STEPS]
     return [padded[..., y : y + height, x : x + width] for y, x in corners]
 
 

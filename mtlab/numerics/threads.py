@@ -84,6 +84,9 @@ def together(*jobs: Callable[[], Any]) -> list[Any]:
 def in_bands(function: Callable[[slice], object], shape: tuple[int, ...]) -> None:
     """Call ``function`` on bands of a picture's rows, on all cores if the picture is large."""
     count = 1 + shape[0] * shape[1] // _BAND_PIXELS  # not by the cores: rounding would follow them
+    if count == 1:
+        function(slice(0, shape[0]))
+        return
     in_threads(function, starmap(slice, pairwise(shape[0] * n // count for n in range(count + 1))))
 
 

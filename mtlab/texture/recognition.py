@@ -13,7 +13,7 @@ from mtlab.numerics.checks import InputError, check_mask, check_numbers, checked
 from mtlab.numerics.images import distance_inside
 from mtlab.numerics.sampling import spread_sample
 from mtlab.numerics.threads import serial_blas
-from mtlab.texture.default.patches import PATCH_PIXELS, patches_of, shape_divergence
+from mtlab.texture.default.patches import PATCH_PIXELS, Patches, shape_divergence
 from mtlab.texture.field.data import MotionData, Units
 from mtlab.texture.field.model import MixedStateModel
 from mtlab.texture.field.motion import calibrate
@@ -69,7 +69,7 @@ class TextureModel(Stored):
         settings = partial(calibrate, reader)
         data = MotionData.measure(reader, reader.spread_bursts(), settings, units=_UNITS)
         sites = spread_sample(data.trusted, 5000)
-        shape = patches_of(data).shape(sites, np.ones((1, len(sites))))
+        shape = Patches(data.changes, data.trusted).shape(sites, np.ones((1, len(sites))))
         return cls(data.fit_field(data.trusted, 40_000, 1e-6, temporal=False), shape.tolist())
 
     def divergence(self, other: "TextureModel") -> float:

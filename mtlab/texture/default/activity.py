@@ -19,6 +19,7 @@ _SIDE = (5, 5)
 _SHORT_SHARE = 1 / 6  # of the change within bursts, beside that between them
 _COARSE_NOISE = 0.11  # the share of white noise's variance that is left on the coarse grid
 _SHADING = 1.8  # coarse pixels; smoother change may be light
+_RIM = 4  # coarse pixels
 _LAG = 2  # bursts between the pictures that are compared where regions move
 
 
@@ -65,6 +66,10 @@ def _ground(data: MotionData) -> _Ground:
     detail = np.array([without_shading(grey, mean, _SHADING) for grey in coarse.greys])
     if data.shadowed:  # a deep shadow's penumbra is too curved for one pass
         detail = np.array([without_shading(grey, mean, _SHADING) for grey in detail])
+        # At the picture's edge a penumbra is seen from one side only, and cannot be undone.
+        inner = (detail - mean)[:, _RIM:-_RIM, _RIM:-_RIM]
+        if min(inner.shape[1:]) > _RIM:
+            detail = mean + np.pad(inner, ((0, 0), (_RIM, _RIM), (_RIM, _RIM)), "reflect")
     down, right = (cv2.Sobel(mean, -1, dx, 1 - dx, ksize=1, scale=0.5) for dx in (0, 1))
     gradient = np.abs(cv2.blur(down * down + right * right, _SIDE))
     noise = np.median([noise_level(burst[0]) for burst in data.changes[::3]]) ** 2 / 2

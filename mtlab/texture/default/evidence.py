@@ -10,7 +10,7 @@ from mtlab.numerics.images import distance_inside, resize
 from mtlab.numerics.sampling import spread_sample
 from mtlab.numerics.threads import in_threads
 from mtlab.texture.default.activity import burst_activity
-from mtlab.texture.default.patches import patches_of
+from mtlab.texture.default.patches import Patches, single_patches
 from mtlab.texture.default.settings import Settings
 from mtlab.texture.field.data import MotionData, once
 
@@ -25,6 +25,7 @@ class Cues(NamedTuple):
     ----------
     pooling : (P, B)
         Each picture's weights on the bursts.
+    patches : Patches
     levels : (L, P, H, W)
         Numbers that are even within a class: the log power of change, the user's channels and,
         burst by burst, the activity.
@@ -37,6 +38,7 @@ class Cues(NamedTuple):
     """
 
     pooling: np.ndarray
+    patches: Patches
     levels: np.ndarray
     least: np.ndarray
     weights: np.ndarray
@@ -71,7 +73,10 @@ def cues_of(data: MotionData, by_burst: bool, settings: Settings) -> Cues:
         cues.append((activity, 0.05, settings.activity_weight * of_activity))
     levels, least, weights = (np.array(part, np.float32) for part in zip(*cues, strict=True))
     colours = data.colours if by_burst else data.mean_colours[None]
-    return Cues(pooling, levels, least, weights, _colour_bins(colours, data))
+    # With few frames to go on, the shape across time is worth its cost.
+    few = by_burst or count < 4
+    patches = Patches(data.changes, data.trusted) if few else single_patches(data)
+    return Cues(pooling, patches, levels, least, weights, _colour_bins(colours, data))
 
 
 def _colour_bins(colours: np.ndarray, data: MotionData) -> np.ndarray:
@@ -95,10 +100,10 @@ class ClassModel(NamedTuple):
     colours: np.ndarray
 
     @classmethod
-    def fit(cls, data: MotionData, cues: Cues, weights: np.ndarray) -> Self:
+    def fit(cls, cues: Cues, weights: np.ndarray) -> Self:
         """Fit to the pixels with (P, H, W) ``weights`` above 0."""
-        sites = spread_sample(weights.max(0) > 0, 8000 // len(data.greys))
-        shape = patches_of(data).shape(sites, weights.reshape(len(weights), -1)[:, sites])
+        sites = spread_sample(weights.max(0) > 0, 8000 // cues.pooling.shape[1])
+        shape = cues.patches.shape(sites, weights.reshape(len(weights), -1)[:, sites])
         shares = (weights / weights.sum()).ravel()
         levels = cues.levels.reshape(len(cues.levels), -1)
         means = levels @ shares
@@ -110,7 +115,6 @@ class ClassModel(NamedTuple):
 
 
 def class_evidence(
-    data: MotionData,
     models: Sequence[ClassModel],
     cues: Cues,
     settings: Settings,
@@ -125,7 +129,7 @@ def class_evidence(
         means, spreads = (values[:, None, None, None] for values in (model.means, model.spreads))
         student = np.log1p(np.square((cues.levels - means) / spreads) / 4)
         return (
-            np.tensordot(cues.pooling, patches_of(data).log_likelihood(model.shape), 1),
+            np.tensordot(cues.pooling, cues.patches.log_likelihood(model.shape), 1),
             -2.5 * student - np.log(spreads),  # four degrees of freedom
             model.colours[cues.colours],
         )

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from mtlab.numerics.gridcut import neighbour_views
 from mtlab.numerics.threads import together
 from mtlab.texture.default.activity import clip_activity
 from mtlab.texture.default.cells import Cells
 from mtlab.texture.default.partition import CellGraph, diffused
-from mtlab.texture.default.patches import PATCH_PIXELS, patches_of
+from mtlab.texture.default.patches import PATCH_PIXELS, single_patches
 from mtlab.texture.default.settings import Settings
-from mtlab.texture.field import energy
 from mtlab.texture.field.data import MotionData
 
 _SITES_A_CELL = 72
@@ -19,9 +19,9 @@ _DIFFUSIONS = 12
 def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Settings) -> CellGraph:
     """The cells' features, and the prices of their borders."""
     shapes, (field, activity, colours) = together(
-        lambda: settings.shape_weight * _log_shapes(data, cells, settings),
+        lambda: settings.shape_weight * _log_shapes(data, cells),
         lambda: (
-            settings.field_weight * _field_features(data.coarse, cells, settings),
+            settings.field_weight * _field_features(data, cells, settings),
             cells.means(clip_activity(data, settings)),
             cells.means(data.mean_colours),
         ),
@@ -86,26 +86,31 @@ def _own_features(values: np.ndarray, cells: Cells, variance: float) -> np.ndarr
 
 
 def _field_features(data: MotionData, cells: Cells, settings: Settings) -> np.ndarray:
-    """From the field's sufficient statistics: the log variance, and five correlations."""
-    moments = cells.means(np.moveaxis(data.mean_statistics, 0, -1))
-    variance = 0.02 - moments[:, [energy.B]]
-    correlations = moments[:, np.r_[energy.H, energy.H_TIME]] / variance
-    return np.hstack([np.log(variance), correlations]) * np.repeat(settings.field_scales, [1, 4, 1])
+    """From the field's sufficient statistics at two coarser scales: log variance and correlations.
+
+    The finer scale adds the correlations with the neighbours two pixels away.
+    """
+    variance, near, past, far = settings.field_scales
+    features = []
+    for scale, reaches in ((data.coarse, (1, 2)), (data.coarse.coarse, (1,))):
+        x, before = scale.x, scale.compressed[:, 0] * (scale.motion.shape[1] > 1)
+        partners = [x, before, *(view for reach in reaches for view in neighbour_views(x, reach))]
+        moments = cells.means(
+            np.dstack([np.einsum("bij,bij->ij", x, each) for each in partners])
+        ) / len(x)
+        power = moments[:, :1] + 0.02
+        weights = np.repeat([past, near, far], [1, 4, 4 * (len(reaches) - 1)])
+        features += [variance * np.log(power), weights * moments[:, 1:] / power]
+    return np.hstack(features)
 
 
-def _log_shapes(data: MotionData, cells: Cells, settings: Settings) -> np.ndarray:
+def _log_shapes(data: MotionData, cells: Cells) -> np.ndarray:
     """Matrix logarithms of the cells' patch shapes, between which distances are Euclidean."""
     sites = cells.sample(_SITES_A_CELL)
     powers, axes = np.linalg.eigh(
-        patches_of(data).whitened_shapes(sites, cells.weights.ravel()[sites])
+        single_patches(data).whitened_shapes(sites, cells.weights.ravel()[sites])
     )
     logs = np.log(powers) - np.log(powers).mean(1, keepdims=True)
     matrices = axes * logs[:, None] @ axes.swapaxes(1, 2)
-    # The blocks within a change give the grain, and the block across two tells speeds apart.
-    first, last = np.s_[:PATCH_PIXELS], np.s_[-PATCH_PIXELS:]
-    blocks = [(matrices[:, first, first] + matrices[:, last, last]) / 2]
-    if data.changes.shape[1] > 1:
-        blocks.append(settings.time_shape * (matrices[:, first, last] + matrices[:, last, first]))
     rows, columns = np.triu_indices(PATCH_PIXELS)
-    counts = np.sqrt(np.where(rows == columns, 1, 2))
-    return np.hstack([block[:, rows, columns] * counts for block in blocks])
+    return matrices[:, rows, columns] * np.sqrt(np.where(rows == columns, 1, 2))

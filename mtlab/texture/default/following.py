@@ -78,9 +78,7 @@ class Chunk:
         for t, regions in labels.items():
             cores[:, t] = evidence.core_weights(regions, count, self._pure[t], self.data.trusted)
         return [
-            before[k]
-            if before and core.mean() < _GONE
-            else ClassModel.fit(self.data, self._cues, core)
+            before[k] if before and core.mean() < _GONE else ClassModel.fit(self._cues, core)
             for k, core in enumerate(cores)
         ]
 
@@ -93,7 +91,7 @@ class Chunk:
         Boundaries that are ``standing``, as far as is known, can be placed by slower cues too.
         """
         soft = 1 - sharpness(mean_seams(self.data), labels) if standing else 0.0
-        found = evidence.class_evidence(self.data, models, self._cues, self._settings, soft)
+        found = evidence.class_evidence(models, self._cues, self._settings, soft)
         trusted = self.data.trusted
         found = evidence.scaled(
             found, 2 * separation(found[:, at], labels, trusted), self._settings.most_evidence

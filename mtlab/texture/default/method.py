@@ -39,11 +39,11 @@ class DefaultMethod(Settings, TextureMethod):
         seams *= np.float32(sharp)
         cues, pure = evidence.cues_of(data, False, self), purity(seams)
         cores = evidence.core_weights(labels, count, pure, data.trusted)
-        models = [ClassModel.fit(data, cues, core[None]) for core in cores]
+        models = [ClassModel.fit(cues, core[None]) for core in cores]
         fine, coarse = (
             evidence.scaled(found, separation(found, labels, data.trusted), self.most_evidence)
             for found in (
-                evidence.class_evidence(data, models, cues, self)[:, 0],
+                evidence.class_evidence(models, cues, self)[:, 0],
                 grouped.evidence(labels, self),
             )
         )

@@ -15,6 +15,7 @@ _FEW = 16  # regions that do not touch may merge once no more than this many are
 _SEEDS = np.random.default_rng(0).random((64, 64))  # fixed, so that nothing is random
 _SWEEPS = 12
 _LENGTH_POWER = 0.7  # how much a long border hastens a merge
+_TOUCH = 0.005  # in sides of the picture
 _SHORT = 0.12  # in sides of the picture; the seam along a shorter border counts less
 
 
@@ -103,38 +104,28 @@ class CellGraph:
         return found
 
     def _merged(self, count: int, respect: float) -> np.ndarray:
-        """Merge the few regions further, always the pair that raises the energy least."""
+        """Merge the few regions further. Those that do not touch count as touching a little."""
         regions = self._regions[respect]
-        member = np.eye(regions.max() + 1)[regions]
-        sizes, tags = (
-            self.sizes @ member,
-            (member * (self.tags[:, None] + 1)).max(0).astype(int) - 1,
+        sizes, means = self.class_means(regions)
+        tags, joined = np.full(len(sizes), -1), np.arange(len(sizes))
+        np.maximum.at(tags, regions, self.tags)
+        ends, (one, other) = (
+            np.array(np.triu_indices(len(sizes), 1)),
+            np.sort(regions[self.ends], 0),
         )
-        means = (member.T * self.sizes) @ self.features / sizes[:, None]
-        links = (member[self.ends[0]].T * np.array([self.lengths, self.seams])[:, None]) @ member[
-            self.ends[1]
-        ]
-        links, alive = links + links.swapaxes(1, 2), np.ones(len(sizes), bool)
-        while alive.sum() > count:
-            losses = np.square(means[:, None] - means).sum(2) / (1 / sizes + 1 / sizes[:, None])
-            costs = (
-                np.log(losses + 1e-30)
-                - _LENGTH_POWER * np.log(links[0] + _SHORT / 4)
-                + respect * links[1] / (links[0] + _SHORT)
-            )
-            tagged = np.minimum.outer(tags, tags) >= 0
-            costs[tagged] = np.where(np.equal.outer(tags, tags), -1e9, 1e9)[tagged]
-            costs[~np.triu(np.outer(alive, alive), 1)] = np.inf
-            kept, gone = np.unravel_index(costs.argmin(), costs.shape)
-            sizes[kept] += sizes[gone]
-            means[kept] += (means[gone] - means[kept]) * sizes[gone] / sizes[kept]
-            links[:, kept] += links[:, gone]
-            links[:, :, kept] += links[:, :, gone]
-            tags[kept], alive[gone] = max(tags[kept], tags[gone]), False
-            regions = np.where(regions == gone, kept, regions)
-        free = np.flatnonzero(alive & (tags < 0))
-        tags[free] = np.resize([*np.setdiff1d(np.arange(count), tags[alive]), 0], len(free))
-        return tags[regions]
+        lengths, seams = (
+            np.bincount(one * len(sizes) + other, each, len(sizes) ** 2)[
+                ends[0] * len(sizes) + ends[1]
+            ]
+            for each in (self.lengths, self.seams)
+        )
+        _merge_neighbours(
+            means, sizes, ends, lengths + _TOUCH, respect * seams, tags, count, joined
+        )
+        left = np.unique(joined)
+        free = left[tags[left] < 0]
+        tags[free] = np.resize([*np.setdiff1d(np.arange(count), tags[left]), 0], len(free))
+        return tags[joined][regions]
 
 
 @kernel
@@ -286,6 +277,8 @@ def _merge_neighbours(
                 )
                 if 0 <= tags[i] != tags[j] >= 0:
                     costs[edge] = np.inf
+                elif 0 <= tags[i] == tags[j]:
+                    costs[edge] = -1.0
             if costs[edge] < costs[best]:
                 best = edge
         if not len(costs) or costs[best] == np.inf:

@@ -12,6 +12,7 @@ from mtlab.texture.field.data import MotionData, once
 
 PATCH_PIXELS = 9
 _FLOOR = 0.003  # white flicker at this share of the mean power makes all still places alike
+_BATCH = 2**14  # patches that fit the processor's cache
 _SHRINKAGE = 0.03
 
 
@@ -55,10 +56,17 @@ class Patches:
 
     def _scatter(self, sites: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The weighted sum of outer products over each row of ``sites`` and all bursts."""
-        scaled = np.empty((len(sites), len(self._padded), sites.shape[1], self.size), np.float32)
-        _gather(self._padded, sites, np.sqrt(weights).astype(np.float32, order="C"), scaled)
-        scaled = scaled.reshape(len(sites), -1, self.size)
-        return (scaled.swapaxes(1, 2) @ scaled).astype(float)
+        scales, sums = np.sqrt(weights).astype(np.float32), []
+        batch = max(_BATCH // (sites.shape[1] * len(self._padded)), 1)
+        scaled = np.empty((batch, len(self._padded), self.size, sites.shape[1]), np.float32)
+        rows, columns = np.divmod(sites, self._padded.shape[-1] - 2)
+        corners = (rows * self._padded.shape[-1] + columns).astype(np.uint32)
+        for first in range(0, len(sites), batch):
+            part = slice(first, first + batch)
+            patches = scaled[: len(corners[part])]
+            _gather(self._padded, corners[part], np.ascontiguousarray(scales[:, part]), patches)
+            sums.append((patches @ patches.swapaxes(2, 3)).sum(1, dtype=float))
+        return np.concatenate(sums)
 
     def _squared_lengths(self, precision: np.ndarray) -> np.ndarray:
         bursts, _, height, width = self._padded.shape
@@ -70,9 +78,9 @@ class Patches:
 
 
 @once
-def patches_of(data: MotionData) -> Patches:
-    """The space-time patches of the data's changes."""
-    return Patches(data.changes, data.trusted)
+def single_patches(data: MotionData) -> Patches:
+    """The patches of each burst's last change alone, which cost a quarter as much."""
+    return Patches(data.changes[:, -1:], data.trusted)
 
 
 def shape_divergence(one: np.ndarray, other: np.ndarray) -> float:
@@ -87,18 +95,21 @@ def _unit_volume(covariance: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _gather(padded: np.ndarray, sites: np.ndarray, scales: np.ndarray, patches: np.ndarray) -> None:
+def _gather(
+    padded: np.ndarray, corners: np.ndarray, scales: np.ndarray, patches: np.ndarray
+) -> None:
     bursts, depth, _, width = padded.shape
-    for group in range(sites.shape[0]):
-        for site in range(sites.shape[1]):
-            y, x = divmod(sites[group, site], width - 2)
-            for burst in range(bursts):
-                scale = scales[burst, group, site]
-                for t in range(depth):
-                    for v in range(3):
-                        for u in range(3):
-                            value = scale * padded[burst, t, y + v, x + u]
-                            patches[group, burst, site, 9 * t + 3 * v + u] = value
+    for burst in range(bursts):
+        for entry in range(PATCH_PIXELS * depth):
+            shifted = padded[burst, entry // 9].ravel()[entry % 9 // 3 * width + entry % 3 :]
+            for group in range(len(corners)):
+                line, places, scale = (
+                    patches[group, burst, entry],
+                    corners[group],
+                    scales[burst, group],
+                )
+                for site in range(len(line)):
+                    line[site] = scale[site] * shifted[places[site]]
 
 
 @kernel

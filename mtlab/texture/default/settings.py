@@ -35,8 +35,12 @@ class Settings:
     # The start
     cells: int = 300  # about how many it describes
     restarts: int = 4  # runs of k-means, beside merging
-    field_scales: tuple[float, ...] = (0.2, 1.5, 1.8)  # log variance; space and time correlations
-    time_shape: float = 0.4  # the patches' shape across time, beside that within one change
+    field_scales: tuple[float, ...] = (
+        0.2,
+        1.5,
+        1.8,
+        2.0,
+    )  # log variance; near, past, far correlations
     activity_scales: tuple[float, ...] = (0.15, 2.0)  # log activity; the step from still to lively
     least_variance: float = 0.05  # features that vary less are not worth a border
     border_price: float = 0.1  # raising it makes the start's regions rounder
@@ -50,11 +54,11 @@ class Settings:
     distinctness: tuple[float, ...] = (1.03, -0.8, 3.64, 0.45, 1.78, -1.36, 1.8)
 
     # The cuts
-    gamma: float = 1.0  # a pixel of boundary
-    anchor: float = 0.3  # changing a label far from any boundary; four times that along seams
+    gamma: float = 1.4  # a pixel of boundary
+    anchor: float = 0.5  # changing a label far from any boundary; four times that along seams
     most_evidence: float = 1.5  # the cap on one pixel's evidence
-    cell_share: float = 0.35  # of the cells' evidence beside the pixels', at soft boundaries
-    pixel_scales: tuple[float, ...] = (0.18, 0.1, 0.1)  # power of change; colour; activity
+    cell_share: float = 0.55  # of the cells' evidence beside the pixels', at soft boundaries
+    pixel_scales: tuple[float, ...] = (0.08, 0.05, 0.1)  # power of change; colour; activity
 
     # Boundaries that move
     drift: float = 12.0  # grid pixels that one may go in a frame without clear evidence

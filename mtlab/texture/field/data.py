@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from mtlab.numerics.images import resize
-from mtlab.numerics.sampling import spread_picks
+from mtlab.numerics.sampling import spread_picks, spread_sample
 from mtlab.numerics.threads import in_threads
 from mtlab.texture.field import energy
 from mtlab.texture.field.estimate import fit_sites
@@ -23,6 +23,7 @@ from mtlab.texture.frames.steadying import seen_from
 
 Result = TypeVar("Result")
 
+_SAMPLES = 4000  # pixels that a unit is taken from
 _STILL_POWER = 0.02  # change below this share of the picture's lively parts is all but stillness
 
 
@@ -151,24 +152,29 @@ class MotionData:
 
     @cached_property
     def units(self) -> Units:
-        """The median speed of what moves, and the power of change between still and lively."""
+        """The scales of speed, power and colour."""
         if self.given_units:
             return self.given_units
-        speeds = np.abs(self.motion[:: max(1, len(self.motion) // 3), -1][:, self.trusted])
-        power = cv2.blur(self.mean_power, (7, 7))[self.trusted]
-        lively = float(max(np.quantile(power, 0.95), power.max() / 100))
+        sites, power = spread_sample(self.trusted, _SAMPLES), cv2.blur(self.mean_power, (7, 7))
+        lively = max(np.quantile(power.ravel()[sites], 0.95), power[self.trusted].max() / 100)
+        colours = np.quantile(self.colours[-1].reshape(power.size, -1)[sites], [0.005, 0.995])
+        return Units(self.speed, float(_STILL_POWER * lively or 1.0), *map(float, colours))
+
+    @cached_property
+    def speed(self) -> float:
+        """The unit of speed: the median of what moves, times the settings' knee."""
+        if self.given_units:
+            return self.given_units.speed
+        sites = spread_sample(self.trusted, _SAMPLES)
+        maps = self.motion[:: max(1, len(self.motion) // 3), -1]
+        speeds = np.abs(maps.reshape(len(maps), -1)[:, sites])
         speed = float(np.median(speeds[speeds > 0])) if speeds.any() else 1.0
-        shown = self.colours[-1][self.trusted][:: 1 + self.trusted.size // 2000]
-        return Units(
-            self.settings.knee * speed,
-            _STILL_POWER * lively or 1.0,
-            *map(float, np.quantile(shown, [0.005, 0.995])),
-        )
+        return self.settings.knee * speed
 
     @cached_property
     def compressed(self) -> np.ndarray:
         """``motion`` as asinh(x / unit): the same zeros, and tails that a Gaussian can follow."""
-        return np.arcsinh(self.motion / np.float32(self.units.speed))
+        return np.arcsinh(self.motion / np.float32(self.speed))
 
     @cached_property
     def x(self) -> np.ndarray:
@@ -202,11 +208,6 @@ class MotionData:
     def mean_colours(self) -> np.ndarray:
         """``colours`` over all bursts, (H, W, C)."""
         return self.colours.mean(0)
-
-    @cached_property
-    def mean_statistics(self) -> np.ndarray:
-        """Each site's share of the field's sufficient statistics over all bursts, (13, H, W)."""
-        return energy.site_statistics(self.x, self.around).mean(1)
 
     @cached_property
     def coarse(self) -> "MotionData":

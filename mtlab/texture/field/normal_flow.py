@@ -1,5 +1,7 @@
 """The scalar normal flow of eq. 1-2, in one pass over a pair of pictures."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from mtlab.numerics.compiled import kernel
@@ -22,7 +24,7 @@ def normal_flow(
     """
     pair = [np.require(grey, np.float32, ["C", "W", "E"]) for grey in (before, after)]
     flow, width = np.empty(before.shape, np.float32), before.shape[1]
-    rows, columns = (np.pad(np.arange(side), window // 2, "reflect") for side in before.shape)
+    rows, columns = (_mirrored(side, window // 2) for side in before.shape)
     limits = np.array([floor**2, 1 / steps, dead_zone], np.float32)
 
     def measure(band: slice) -> None:
@@ -32,6 +34,11 @@ def normal_flow(
 
     in_bands(measure, before.shape)
     return flow
+
+
+@lru_cache(32)
+def _mirrored(length: int, rim: int) -> np.ndarray:
+    return np.pad(np.arange(length), rim, "reflect")
 
 
 @kernel

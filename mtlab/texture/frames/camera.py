@@ -36,6 +36,12 @@ def camera_poses(
     corners = _corners(key, usable)
     if len(corners) < least:
         return None
+    if not moving and len(greys) > 4:
+        # Most cameras stand still, and two pictures are enough to show it.
+        tracks, changes = _tracks(key, [greys[len(greys) // 2], greys[-1]], corners)
+        kept = changes.max(0) < _UNCHANGED
+        if kept.sum() >= least and np.median(np.abs(tracks - corners).max(0)[kept]) < _RIGID / 2:
+            return None
     tracks, changes = _tracks(key, greys[1:], corners)
     # The later pictures tell ground from texture. One of them may be a flash.
     limit = _UNCHANGED * (1 if moving else min(np.sqrt(len(changes) / 8), 1))
@@ -43,7 +49,7 @@ def camera_poses(
     start, tracks = corners[lasting], tracks[:, lasting]
     if len(start) < least:
         return None
-    ground = _ground(start, tracks)
+    ground = _ground(start, tracks, moving)
     if ground.sum() < least:
         return None
     a, b, scatter = _robust_similarity(start[ground], tracks[:, ground])
@@ -112,7 +118,7 @@ def _tracks(
     return np.array(tracks), np.array(changes)
 
 
-def _ground(start: np.ndarray, tracks: np.ndarray) -> np.ndarray:
+def _ground(start: np.ndarray, tracks: np.ndarray, moving: bool) -> np.ndarray:
     """The most corners that move as one (RANSAC), unless many others stand still."""
     one, other = (_PAIRS * len(start)).astype(int)
     one, other = one[one != other], other[one != other]
@@ -122,7 +128,8 @@ def _ground(start: np.ndarray, tracks: np.ndarray) -> np.ndarray:
     follow = np.median(np.abs(predicted - tracks[:, None])[late], 0) < _RIGID
     best = follow[follow.sum(1).argmax()]
     still = np.sort(np.abs(tracks - start), 0)[-2:][0] < _RIGID
-    return still if np.sum(still & ~best) >= max(best.sum() / 3, _LEAST_GROUND) else best
+    enough = max(best.sum() * (1 if moving else 0.5), _LEAST_GROUND)
+    return still if np.sum(still & ~best) >= enough else best
 
 
 def _robust_similarity(

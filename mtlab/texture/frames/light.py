@@ -9,6 +9,7 @@ from mtlab.numerics.images import resize
 
 _BLOCKS = 600
 _SURE = 1.5  # how many times the blocks' disagreement a change of the whole picture must be
+_ONE_SIDED = 0.1  # the least share by which brighter blocks outnumber darker ones, or the reverse
 _DARK = 0.03  # of the brightest block; a darker one says nothing of gain
 _BRIGHT = 0.9  # of the brightest pixel; above it, a pixel may be clipped
 _SHADOWED = 0.025  # the least share of the blocks that must show a shadow
@@ -50,7 +51,8 @@ def light_change(before: np.ndarray, after: np.ndarray, usable: np.ndarray) -> L
     Light changes a whole block alike, and motion does not. So each block's mean change counts by
     how little else changes in it.
     """
-    if (blocks := _Blocks.of(before, after, usable)) is None:
+    steps = np.sign(resize(after - before, (max(len(after) // 8, 1), max(after.shape[1] // 8, 1))))
+    if abs(steps.mean()) < _ONE_SIDED or (blocks := _Blocks.of(before, after, usable)) is None:
         return Light()
     level, step, detail, shared, varied, *slopes = blocks
     rest = (varied - shared**2 / detail).clip(0)
