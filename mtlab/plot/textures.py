@@ -75,13 +75,13 @@ def diagnostics(result: "Segmentation") -> Sheet:
     zeros.set(title="exact zeros (line: model)", xlabel="class", ylim=(0, 1.02))
     zeros.yaxis.set_major_formatter(PercentFormatter(1))
     histogram.set(
-        title="moving pixels (line: model)", xlabel="asinh(motion / median speed)", ylabel="density"
+        title="moving pixels (line: model)", xlabel="motion, compressed by asinh", ylabel="density"
     )
     rounds = np.arange(len(result.energies))
     costs = np.divide(result.energies, labels.size)
     energy.plot(rounds, costs, "o-", color=GREY)
     energy.set_ylim(costs.min() - 0.01, costs.max() + 0.01)  # a trifling change must look flat
-    energy.set(title=f"cost −E a pixel ({result.stopped})", xlabel="round")
+    energy.set(title=f"cost a pixel ({result.stopped})", xlabel="round")
     for axes in (zeros, energy):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     _draw_camera(sheet, result.camera)
