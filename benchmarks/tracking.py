@@ -1,6 +1,6 @@
 """Tracking on DAVIS-style sequences: J, boundary F and time beside the peer, as Markdown tables.
 
-    python -m benchmarks.tracking FOLDER [--only peers variations paper] [--sequences NAME...]
+    python -m benchmarks.tracking FOLDER [--only peers variations stages paper] [--sequences NAME...]
 
 FOLDER holds <name>/frames/ and <name>/masks/, or is DAVIS's own root, with JPEGImages/480p/<name>/
 and Annotations/480p/<name>/. Every label of a mask counts as the one object, as in DAVIS 2016.
@@ -57,13 +57,14 @@ def mean_score(measure: Callable, masks: np.ndarray, truth: np.ndarray) -> float
     return float(np.mean([measure(*pair) for pair in zip(masks[1:-1], truth[1:-1], strict=True)]))
 
 
-def track(frames: np.ndarray, mask: np.ndarray, method: str = "default") -> np.ndarray:
-    return mtlab.track_object(frames, mask, method=method).masks
+def track(frames: np.ndarray, mask: np.ndarray, **options: object) -> np.ndarray:
+    return mtlab.track_object(frames, mask, **options).masks
 
 
-def compare(folders: Folders, methods: dict[str, Callable]) -> None:
+def compare(folders: Folders, methods: dict[str, Callable], stop: int | None = None) -> None:
     results = defaultdict(list)
-    for index, (_, (frames, truth)) in enumerate(read_sequences(folders)):
+    for index, (_, sequence) in enumerate(read_sequences(folders)):
+        frames, truth = (each[:stop] for each in sequence)
         for name, method in methods.items():
             if index == 0:
                 method(frames[:3], truth[0])  # imports and compilation
@@ -115,11 +116,35 @@ def vary(folders: Folders) -> None:
     print_table("The default on altered sequences", ["Sequences", "J", "Lowest J"], rows)
 
 
+STAGES = {
+    "all stages": {},
+    "no template": {"template_in": 0, "template_out": 0, "teach_template": 0, "deflation": 0},
+    "no hints for the model": {"teach_motion": 0, "teach_template": 0},
+    "no relighting": {"relight": 0},
+    "no deflation": {"deflation": 0},
+    "no similarity": {"similarity": 0},
+    "no motion cue": {"motion": 0},
+    "no change cue": {"changed": 0, "unchanged": 0},
+    "no local ratio": {"local": 0},
+    "40,000 pixels": {"pixels": 40_000},
+}
+
+
+def without_stages(folders: Folders) -> None:
+    scores = defaultdict(list)
+    for _, (frames, truth) in read_sequences(folders):
+        for name, settings in STAGES.items():
+            masks = track(frames, truth[0], method=mtlab.contour.DefaultTracker(**settings))
+            scores[name].append(mean_score(mtlab.iou, masks, truth))
+    print_table("Stages", ["Tracker", "J"], ((k, np.mean(v)) for k, v in scores.items()))
+
+
 def main() -> None:
     peers = {"mtlab, default": track, "DIS flow, then GrabCut": flow_and_grabcut}
     parts = {
         "peers": partial(compare, methods=peers),
         "variations": vary,
+        "stages": without_stages,
         "paper": partial(compare, methods={"mtlab, paper": partial(track, method="paper")}),
     }
     parser = argparse.ArgumentParser(description=__doc__)

@@ -81,13 +81,19 @@ class TrackedFrame:
 def share_out(detections: dict[int, Detection], shape: tuple[int, ...]) -> dict[int, Detection]:
     """``detections`` without overlaps: the highest score wins a pixel, or else the earliest.
 
-    An object's confidence falls by the share of its pixels that it loses.
+    Each object's mean score where it overlaps others is added to its own. That is a depth order,
+    since the one in front fits all of the overlap. Confidence falls by the share of pixels lost.
     """
     if len(detections) < 2:
         return detections
     best, owners = np.full(shape[:2], -np.inf, np.float32), np.zeros(shape[:2], np.int32)
+    claims = np.zeros(shape[:2], np.uint16)
+    for each in detections.values():
+        claims[each.slices] += each.mask
     for label, (mask, _, slices, score) in detections.items():
-        score = resize(score, mask.shape)
+        score, contested = resize(score, mask.shape), mask & (claims[slices] > 1)
+        if contested.any():
+            score = score + score[contested].mean()
         wins = mask & (score > best[slices])
         np.copyto(best[slices], score, where=wins)
         np.copyto(owners[slices], label, where=wins)

@@ -13,7 +13,7 @@ from mtlab.contour.default.ferns import Ferns, log_ratio, look_up
 from mtlab.contour.default.flow import mismatch
 from mtlab.contour.default.window import Window
 from mtlab.contour.features import colour_planes, denoised
-from mtlab.contour.masks import parts, rim, touched_parts
+from mtlab.contour.masks import grown, parts, touched_parts
 from mtlab.contour.sam import Sam2Guide
 from mtlab.numerics.checks import (
     InputError,
@@ -171,7 +171,7 @@ def mask_from_motion(frames: Iterable[ArrayLike], n_objects: int = 1) -> np.ndar
     Parameters
     ----------
     frames : array_like, (T, H, W) or (T, H, W, C), or a stream of frames
-        At most the first 90 are read. An object must be clear of its first place in over half.
+        At most the first 90 are read. An object must move by half its length in the first half.
     n_objects : int
         The most objects to mark.
 
@@ -218,13 +218,39 @@ def _movers(picture: np.ndarray, background: np.ndarray) -> Iterator[np.ndarray]
     # An outline lies where the change is a fair part of the change nearby, not at its faint rim.
     level = np.maximum(0.3 * cv2.dilate(change, np.ones((9, 9))), threshold)
     gain = 2 * np.log(change / level + 0.1)
-    costs, costs_behind = (edge_costs(each, 2.0) for each in (picture, background))
-    labels, areas = parts(best_region(gain, costs, decisive=np.inf))
+    costs = edge_costs(picture, 2.0)
+    changed = best_region(gain, costs, decisive=np.inf)
+    labels, areas = parts(_without_trails(changed, picture, background, costs))
     for label in np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)]:
-        # Something that arrives later and stays has its edges in the background instead.
-        outline = rim(labels == label, 2)
-        if costs[:, outline].sum() <= costs_behind[:, outline].sum():
-            yield labels == label
+        yield labels == label
+
+
+def _without_trails(
+    changed: np.ndarray, picture: np.ndarray, background: np.ndarray, costs: np.ndarray
+) -> np.ndarray:
+    """A slow object stays in the median, which hides part of it and adds a trail ahead of it.
+
+    In a trail, or where something arrives later and stays, it is the background that has colours
+    which the surroundings lack.
+    """
+    around = grown(changed, 25) & ~grown(changed, 2)
+    if not around.any():
+        return changed
+    now, behind = (
+        np.reshape(colour_planes(each), (-1, changed.size)) for each in (picture, background)
+    )
+    picks = spread_sample(changed, 5000)
+    sides = np.hstack([now[:, picks], behind[:, picks]]), now[:, spread_sample(around, 10_000)]
+    ferns = Ferns.between(*sides, np.ones(len(now)), (16, 9), np.random.default_rng(0))
+    movers, ground = (ferns.histogram(ferns.cells(side)) for side in sides)
+    table = log_ratio(movers, ground, 1e-3)
+    odd, odd_behind = (
+        look_up(table, ferns.cells(each)).reshape(changed.shape) for each in (now, behind)
+    )
+    gain = np.where(
+        changed, odd + np.maximum(1 - odd_behind, -0.3), np.minimum(odd, odd_behind) - 1
+    )
+    return touched_parts(best_region(gain, costs, decisive=np.inf), changed)
 
 
 def _compete(

@@ -64,3 +64,10 @@ def test_any_small_input_gives_a_mask_that_obeys_it(data):
     width, height = data.draw(st.tuples(st.integers(1, 25), st.integers(1, 25)))
     mask = mask_from_box(image, (0, 0, width, height))
     assert 0 < mask[:height, :width].sum() == mask.sum()
+
+
+@pytest.mark.parametrize("speed", [0.7, 1.2, 2])
+def test_a_slow_mover_leaves_no_trail(studio, speed):
+    discs = [studio.disc(40 + speed * t, 48, 16) for t in range(40)]
+    frames = [studio.paint((disc, round(speed * t))) for t, disc in enumerate(discs)]
+    assert iou(mask_from_motion(frames), discs[0]) > 0.9

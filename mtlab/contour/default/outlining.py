@@ -12,7 +12,7 @@ from mtlab.contour.default.appearance import Appearance
 from mtlab.contour.default.confidence import Signs
 from mtlab.contour.default.crowd import Footprint, Rivals
 from mtlab.contour.default.cut import best_region, edge_costs
-from mtlab.contour.default.evidence import Looks, template_vote, total_gain
+from mtlab.contour.default.evidence import Looks, model_gain, motion_gain, template_vote
 from mtlab.contour.default.locating import Course, candidates, landmarks
 from mtlab.contour.default.prediction import Memory, Prediction
 from mtlab.contour.default.search import Candidate, Search, without_distractors
@@ -105,7 +105,7 @@ class Outliner:
         is_small = self._parts == 1 and self._templates[0].window.is_full_size
         if self.settings.shortcut and is_small and fits()[0].is_exact():
             return self._stamp(last, frame, gap, fits()[0])
-        return self._cut(last, frame, gap, shift, rivals, fits)
+        return self._cut(last, frame, gap, shift, fits)
 
     def settle(self, outline: Outline, taken: np.ndarray | None) -> View | None:
         """Learn from ``outline``, less the pixels that other objects have ``taken``."""
@@ -195,66 +195,73 @@ class Outliner:
         frame: np.ndarray,
         gap: float,
         shift: np.ndarray,
-        rivals: Rivals | None,
         fits: Callable[[], list[Fit]],
     ) -> Outline | None:
+        """The outline that the cues, summed, favour most."""
         settings, course, memory = self.settings, last.course, self._memory(last)
         window = memory.window.centred(course.box_moved(shift), frame.shape)
         picture, side = self._resampler.picture(frame, window), float(course.side * window.zoom[0])
-        smoothness = (
-            settings.outline * self._smoothness * min(side / 12, 1)
-        )  # or a dot would vanish
+        smoothness = settings.outline * self._smoothness * min(side / 12, 1)  # spares a dot
         rng = self._rng.spawn(1)[0]  # the two threads must not share one
 
+        def predict() -> tuple[Prediction, np.ndarray]:
+            prediction = Prediction.make(settings, memory, window, picture, shift, gap, rng)
+            return prediction, motion_gain(settings, prediction, side, self._swelling, rng)
+
         def look() -> tuple[Looks, np.ndarray]:
-            self._learn()
-            appearance = self.appearance
-            features = appearance.describe(self._relit(picture, fits()[0]))
-            cells = appearance.ferns.cells(features)
-            ratios = [
-                each(cells).reshape(window.shape)
-                for each in (appearance.dissimilarity, appearance.similarity)
-            ]
             vote = template_vote(settings, fits(), window, course.side, frame.shape)
-            looks = Looks(features[: picture.shape[2]], cells, ratios[0], ratios[1], vote)
-            return looks, edge_costs(picture, smoothness)
+            return self._looks(self._relit(picture, fits()[0]), vote), edge_costs(
+                picture, smoothness
+            )
 
-        predict = partial(Prediction.make, settings, memory, window, picture, shift, gap, rng)
-        prediction, (looks, costs) = (
-            together(predict, look) if picture.size > 20_000 else (predict(), look())
+        is_large = picture.size > 20_000
+        (prediction, gain), (looks, costs) = (
+            together(predict, look) if is_large else (predict(), look())
         )
-        gain = total_gain(settings, prediction, looks, side, self._swelling, rng)
-        others = rivals(window) if rivals else np.zeros(window.shape, bool)
-        gain -= np.float32(settings.rival) * (others & ~prediction.inside)
-
-        def likeness(region: np.ndarray) -> float:
-            size = window.area_of(region) / course.area
-            return self.appearance.likeness(looks.cells, region, size) / self.appearance.usual
-
+        gain += model_gain(settings, prediction, looks)
         mask = best_region(gain, costs, decisive=1 + 2 * smoothness)
-        expected = box_centre(course.box) + course.velocity * gap
-        kept = without_distractors(
-            mask, self._parts, prediction.memory, expected, course.side, likeness
-        )
-        mask = kept if len(fits()) == 1 else kept | mask & (looks.template > 0)
-        if not mask.any():
+        mask, likeness = self._vetted(mask, course, gap, prediction, looks)
+        if not likeness:
             return None
-        alike, as_given = likeness(mask), self.appearance.likeness_as_given(looks.cells, mask)
-        is_carried = np.mean((prediction.trust * prediction.memory.mask)[mask]) > 0.3
-        if alike < (settings.lost_below if is_carried else settings.search_below):
-            return None
-        course = replace(course, box=window.box_of(mask), **course.pace(prediction.shift, gap))
+
         self._watch_swelling(mask, window, fits()[0])
-        poses = [self._next_pose(fit, mask, window) for fit in fits()]
-        signs = Signs.of(mask, gain, prediction.memory.motion, looks.template, as_given).after(
-            last.signs
-        )
+        memory, as_given = prediction.memory, self.appearance.likeness_as_given(looks.cells, mask)
+        signs = Signs.of(mask, gain, memory.motion, looks.template, as_given).after(last.signs)
         full = self._resampler.enlarged(mask, picture, frame, window)
         detection = Detection(full, settings.confidence(signs), window.slices, gain)
-        view = View(frame, course, detection, poses, prediction.memory, signs)
-        hints = settings.teach_motion * prediction.memory.motion
-        hints += settings.teach_template * looks.template
-        return Outline(view, alike, mask, looks.cells, hints)
+        course = replace(course, box=window.box_of(mask), **course.pace(prediction.shift, gap))
+        poses = [self._next_pose(fit, mask, window) for fit in fits()]
+        view = View(frame, course, detection, poses, memory, signs)
+        hints = settings.teach_motion * memory.motion + settings.teach_template * looks.template
+        return Outline(view, likeness, mask, looks.cells, hints)
+
+    def _looks(self, picture: np.ndarray, vote: np.ndarray) -> Looks:
+        self._learn()
+        appearance = self.appearance
+        cells = appearance.ferns.cells(appearance.describe(picture))
+        dissimilarity, similarity = appearance.dissimilarity(cells), appearance.similarity(cells)
+        return Looks(cells, dissimilarity.reshape(vote.shape), similarity.reshape(vote.shape), vote)
+
+    def _vetted(
+        self, mask: np.ndarray, course: Course, gap: float, prediction: Prediction, looks: Looks
+    ) -> tuple[np.ndarray, float]:
+        """A cut without its distractors, and its likeness: 0 if it cannot be the object."""
+        memory, settings = prediction.memory, self.settings
+
+        def likeness(region: np.ndarray) -> float:
+            size = memory.window.area_of(region) / course.area
+            return self.appearance.likeness(looks.cells, region, size) / self.appearance.usual
+
+        expected = box_centre(course.box) + course.velocity * gap
+        kept = without_distractors(mask, self._parts, memory, expected, course.side, likeness)
+        mask = kept if len(self._templates) == 1 else kept | mask & (looks.template > 0)
+        if not mask.any():
+            return mask, 0.0
+        is_carried = np.mean((prediction.trust * memory.mask)[mask]) > 0.3
+        alike = likeness(mask)
+        return mask, alike * (
+            alike >= (settings.lost_below if is_carried else settings.search_below)
+        )
 
     def _watch_swelling(self, mask: np.ndarray, window: Window, fit: Fit) -> None:
         """Blur and compression bias an outline. A template that differs only there has the area."""

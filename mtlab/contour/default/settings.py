@@ -30,7 +30,6 @@ class TrackerSettings:
     distance: float = 2.1  # against a pixel a whole side or more from the remembered shape
     template_in: float = 3.5  # inside a template that fits perfectly
     template_out: float = 6.0  # against a pixel outside it
-    rival: float = 2.0  # against a pixel where only another object is expected
     outline: float = 1.5  # μ at smoothness 1
 
     # Templates.
