@@ -17,7 +17,7 @@ from mtlab.texture.frames.light import without_shading
 
 _SIDE = (5, 5)
 _SHORT_SHARE = 1 / 6  # of the change within bursts, beside that between them
-_COARSE_NOISE = 0.11  # the share of white noise's variance that is left on the coarse grid
+_COARSE_NOISE = 0.07  # the share of white noise's variance that is left on the coarse grid
 _SHADING = 1.8  # coarse pixels; smoother change may be light
 _RIM = 4  # coarse pixels
 _LAG = 2  # bursts between the pictures that are compared where regions move
@@ -53,10 +53,20 @@ def burst_activity(data: MotionData, settings: Settings) -> np.ndarray:
     return np.array([_log_ratio(power, ground, settings) for power in powers])
 
 
+def noise_share(data: MotionData) -> float:
+    """The share of white noise in the change of the picture's livelier parts."""
+    return 2 * _ground(data).noise / (float(np.quantile(data.mean_power[::4, ::4], 0.9)) or 1.0)
+
+
 def _log_ratio(power: np.ndarray, ground: _Ground, settings: Settings) -> np.ndarray:
-    least = _COARSE_NOISE * ground.noise + settings.faint**2 * ground.contrast or 1.0
-    still = np.float32(least) + np.float32(settings.misalignment**2) * ground.gradient
-    return np.log1p(np.abs(cv2.blur(power, _SIDE)) / still)
+    noise = np.float32(_COARSE_NOISE * ground.noise)
+    least = noise + settings.faint**2 * ground.contrast or 1.0
+    excess = (cv2.blur(power, _SIDE) - noise).clip(0)
+    # The calmer of the sharp places show how well this clip is aligned.
+    sharp = ground.gradient > ground.gradient.mean()
+    slip = 4 * np.quantile(excess[sharp] / ground.gradient[sharp], 0.25) if sharp.any() else 0
+    slip = np.clip(slip, settings.misalignment**2 / 6, settings.misalignment**2)
+    return np.log1p(excess / (np.float32(least) + np.float32(slip) * ground.gradient))
 
 
 @once

@@ -4,14 +4,15 @@ import numpy as np
 
 from mtlab.numerics.gridcut import neighbour_views
 from mtlab.numerics.threads import together
-from mtlab.texture.default.activity import clip_activity
+from mtlab.texture.default.activity import clip_activity, noise_share
 from mtlab.texture.default.cells import Cells
 from mtlab.texture.default.partition import CellGraph, diffused
-from mtlab.texture.default.patches import PATCH_PIXELS, single_patches
+from mtlab.texture.default.patches import PATCH_PIXELS, Patches, single_patches
 from mtlab.texture.default.settings import Settings
 from mtlab.texture.field.data import MotionData
 
 _SITES_A_CELL = 72
+_NOISY = (0.15, 0.4)  # shares of noise at which coarse shapes begin to count, and count in full
 _DIMENSIONS = 16
 _DIFFUSIONS = 12
 
@@ -19,7 +20,7 @@ _DIFFUSIONS = 12
 def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Settings) -> CellGraph:
     """The cells' features, and the prices of their borders."""
     shapes, (field, activity, colours) = together(
-        lambda: settings.shape_weight * _log_shapes(data, cells),
+        lambda: settings.shape_weight * _shapes(data, cells),
         lambda: (
             settings.field_weight * _field_features(data, cells, settings),
             cells.means(clip_activity(data, settings)),
@@ -104,12 +105,21 @@ def _field_features(data: MotionData, cells: Cells, settings: Settings) -> np.nd
     return np.hstack(features)
 
 
-def _log_shapes(data: MotionData, cells: Cells) -> np.ndarray:
-    """Matrix logarithms of the cells' patch shapes, between which distances are Euclidean."""
+def _shapes(data: MotionData, cells: Cells) -> np.ndarray:
+    """The cells' patch shapes. Where noise drowns the fine grain, those of the coarse grid too."""
     sites = cells.sample(_SITES_A_CELL)
-    powers, axes = np.linalg.eigh(
-        single_patches(data).whitened_shapes(sites, cells.weights.ravel()[sites])
-    )
+    weights = cells.weights.ravel()[sites]
+    shapes = [_log_shapes(single_patches(data), sites, weights)]
+    if drowned := np.interp(noise_share(data), _NOISY, [0, 1.5]):
+        rows, columns = np.divmod(sites, cells.numbers.shape[1])
+        sites = rows // 2 * data.coarse.trusted.shape[1] + columns // 2
+        shapes.append(drowned * _log_shapes(single_patches(data.coarse), sites, weights))
+    return np.hstack(shapes)
+
+
+def _log_shapes(patches: Patches, sites: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Matrix logarithms of patch shapes, between which distances are Euclidean."""
+    powers, axes = np.linalg.eigh(patches.whitened_shapes(sites, weights))
     logs = np.log(powers) - np.log(powers).mean(1, keepdims=True)
     matrices = axes * logs[:, None] @ axes.swapaxes(1, 2)
     rows, columns = np.triu_indices(PATCH_PIXELS)
