@@ -1,10 +1,12 @@
 """Saved labels, the command's, the code's and the resumed explorer's are the same."""
 
 import json
+import re
 import shlex
 import shutil
 from pathlib import Path
 
+import nbformat
 import numpy as np
 import pytest
 
@@ -14,6 +16,7 @@ from mtlab.cli import main
 from tests.explore.clips import disc_labels, disc_outline, labels_in, two_discs, two_textures
 
 SHAPE, COUNT = (72, 128), 14
+NOTEBOOK = "your-own-footage.ipynb"
 
 
 @pytest.fixture
@@ -186,3 +189,21 @@ def test_there_is_nothing_to_save_before_the_object_is_drawn(discs):
     with pytest.raises(InputError, match="Draw the object"):
         explore.tracking(discs).save("run")
     assert not Path("run").exists()
+
+
+def test_the_footage_notebook_saves_what_was_drawn_and_a_second_run_destroys_nothing(discs):
+    notebook = nbformat.read(mtlab.scenes.bundled_folder("notebooks") / NOTEBOOK, 4)
+    cells = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+
+    def run_all(label):
+        names = {}
+        for cell in cells:
+            exec(re.sub('path = "(box|tree)"', f"path = {str(discs)!r}", cell), names)
+            if cell.endswith("\nexplorer"):
+                draw_disc(names["explorer"], label, 0)
+        return labels_in(names["folder"])
+
+    assert mtlab.iou(run_all(1)[-1], disc_labels(COUNT - 1, SHAPE) == 1) > 0.8
+    before = {file: file.read_bytes() for file in Path().rglob("*") if file.is_file()}
+    assert mtlab.iou(run_all(2)[-1], disc_labels(COUNT - 1, SHAPE) == 2) > 0.8
+    assert all(file.read_bytes() == content for file, content in before.items())
