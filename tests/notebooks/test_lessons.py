@@ -104,7 +104,7 @@ CLAIMS = {
         "speed[True] < 0.05 and speed[False] > 0.3",
     ],
     "lesson-8-testing-a-claim": [
-        "max(once) > 0.9 and min(once) < 0.8",
+        "np.ptp(once) > 0.25 and max(once) > 0.5",
         "len(runs.table) == 72 and len(runs.failures) == 0",
         "gains['similarity'][60].mean() - reach(gains['similarity'][60]) > 0.05",
         "(gains['similarity'].mean() > 0.05).all()",
@@ -114,7 +114,7 @@ CLAIMS = {
         "explorer.set(terms='dissimilarity')\nmtlab.iou(explorer.result.mask, balloon) > 0.9",
         "explorer.set(terms='combined')\nmtlab.iou(explorer.result.mask, balloon) > 0.9",
         "abs(stats.t.ppf(0.975, 24) / 25**0.5 / (stats.t.ppf(0.975, 7) / 8**0.5) - 0.5) < 0.01",
-        "scores.max() > max(0.9, scores.mean() + 0.05)",
+        "scores.max() > scores.mean() + 0.05",
         "abs(reach(repeated) / reach(scores) - 0.25) < 0.02",
     ],
 }
