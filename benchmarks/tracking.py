@@ -1,6 +1,7 @@
 """Tracking on DAVIS-style sequences: J, boundary F and time beside the peer, as Markdown tables.
 
-    python -m benchmarks.tracking FOLDER [--only peers variations stages paper] [--sequences NAME...]
+    python -m benchmarks.tracking FOLDER [--only peers variations stages paper]
+        [--sequences NAME...]
 
 FOLDER holds <name>/frames/ and <name>/masks/, or is DAVIS's own root, with JPEGImages/480p/<name>/
 and Annotations/480p/<name>/. Every label of a mask counts as the one object, as in DAVIS 2016.

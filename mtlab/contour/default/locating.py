@@ -42,13 +42,19 @@ class Course:
         box[:2] += shift
         return box
 
-    def pace(self, shift: np.ndarray, gap: float) -> dict[str, Any]:
-        """The velocity and error once the object has moved by ``shift`` in ``gap`` frames."""
+    def pace(self, shift: np.ndarray, gap: float, hidden: float = 0.0) -> dict[str, Any]:
+        """The velocity and error once the object has moved by ``shift`` in ``gap`` frames.
+
+        The more of it is ``hidden``, the less sure that shift is, and the more it holds its course.
+        """
         surprise = shift / gap - self.velocity
         miss = float(np.hypot(*surprise))
         if self.error == np.inf:
             return {"velocity": shift / gap, "error": 0.3 * miss + 0.1 * self.side}
-        return {"velocity": self.velocity + 0.5 * surprise, "error": 0.7 * self.error + 0.3 * miss}
+        return {
+            "velocity": self.velocity + 0.5 * (1 - hidden) ** 2 * surprise,
+            "error": 0.7 * self.error + 0.3 * miss,
+        }
 
 
 def landmarks(window: Window, picture: np.ndarray, mask: np.ndarray, side: float) -> dict[str, Any]:

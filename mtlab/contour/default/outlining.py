@@ -183,7 +183,7 @@ class Outliner:
             box=template.box(fit.pose),
             places=template.points[core] @ fit.pose[:, :2].T + fit.pose[:, 2],
             colours=colours,
-            **last.course.pace(fit.pose[:, 2] - last.poses[0][:, 2], gap),
+            **last.course.pace(fit.pose[:, 2] - last.poses[0][:, 2], gap, fit.hidden),
         )
         score = depth / template.side + 6 - 20 * channel_mean(np.abs(fit.picture - colours.mean(0)))
         detection = Detection(depth > 0, max(fit.correlation, 0), window.slices, score)
