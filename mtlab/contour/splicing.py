@@ -1,5 +1,6 @@
 """Join the tracks that run forwards from one given frame and backwards from the next."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,6 +10,7 @@ from mtlab.contour.regions import LOST, Region, Regions, share_out
 from mtlab.numerics.metrics import iou
 
 AGREEMENT = 0.75  # the IoU above which two tracks count as one
+SAME, STREAK = 0.9, 8  # an IoU, and the frames in a row above it that end the backward track
 OFF_CENTRE = 0.5  # the cost of a join a whole span from the middle; total disagreement costs 0.75
 
 
@@ -22,6 +24,7 @@ class Splice:
     def __init__(self, forward: list[Regions], shape: tuple[int, ...]) -> None:
         self._forward, self._shape = forward, shape
         self._backward: list[Regions] = []
+        self._streaks: Counter[int] = Counter()
         self._joins: dict[int, tuple[float, int]] = {}  # the least cost, and its frame
 
     def add(self, regions: Regions) -> None:
@@ -33,7 +36,13 @@ class Splice:
                 masks = (
                     each.full_mask(self._shape) for each in (region, self._forward[step][label])
                 )
-                cost = max(AGREEMENT - iou(*masks), 0) + abs(self._past_middle(step))
+                overlap = iou(*masks)
+                self._streaks[label] = (self._streaks[label] + 1) * (
+                    bool(region) and overlap > SAME
+                )
+                cost = max(AGREEMENT - overlap, 0) + abs(self._past_middle(step))
+                if self._streaks[label] == STREAK:  # there is nothing left to mend
+                    cost = -1.0
                 self._joins[label] = min(self._joins.get(label, (np.inf, 0)), (cost, step))
 
     def is_settled(self) -> bool:

@@ -55,18 +55,10 @@ class Search:
         self._course, self._zoom, self._needed = course, zoom, needed
         self._resampler, self._appearance = resampler, appearance
         self.elapsed, self._looks = 0.0, 0
-        ahead = (
-            box_centre(course.box)
-            + 3 * course.velocity
-            + np.sign(course.velocity) * course.box[2:] / 2
-        )
-        self.has_left = bool(
-            np.any(
-                ((ahead < 0) | (ahead > frame.shape[1::-1]))
-                & (np.abs(course.velocity) > 0.02 * course.side)
-            )
-        )
-        self._near = (2 if self.has_left else _NEARBY) * course.side + 10
+        heading = np.sign(course.velocity) * (np.abs(course.velocity) > 0.01 * course.side)
+        ahead = box_centre(course.box) + 3 * course.velocity + 0.4 * course.side * heading
+        self._has_left = bool(np.any((ahead < 0) | (ahead > frame.shape[1::-1])))
+        self._near = (2 if self._has_left else _NEARBY) * course.side + 10
         self._twins = [
             other.centre
             for other in self._candidates(frame, self._near, 0.75 * needed)
@@ -79,7 +71,7 @@ class Search:
         self.elapsed, self._looks = self.elapsed + gap, self._looks + 1
         speed = _SPREAD * course.side + 1.5 * np.hypot(*course.velocity)
         reach = course.side + speed * self.elapsed
-        if self.has_left or self._looks % 8:
+        if self._has_left or self._looks % 8:
             reach = min(reach, self._near)
         found = self._candidates(
             frame, max(reach, self._near * bool(self._twins)), self._needed / 2

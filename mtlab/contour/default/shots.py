@@ -1,5 +1,7 @@
 """Notice cuts, after which a thing that looks like a tracked object is no longer that object."""
 
+from collections import deque
+
 import cv2
 import numpy as np
 
@@ -8,6 +10,7 @@ from mtlab.contour.default.window import Resampler, Window
 from mtlab.numerics.images import channel_mean
 
 _SHAPE = 36, 48  # of a thumbnail
+_REMEMBERED = 26  # frames
 _JUMP = 3.0  # times the usual change between frames
 _SAME_LAYOUT = 0.5  # the least correlation of two views of a scene, at their best shift
 _SAME_COLOURS = 0.6  # the least overlap of their histograms
@@ -22,27 +25,32 @@ class CutDetector:
         shape = min(_SHAPE[0], frame.shape[0]), min(_SHAPE[1], frame.shape[1])
         self._window = Window(np.zeros(2, int), np.array(frame.shape[1::-1]), shape)
         self._last = self._resampler.picture(frame, self._window)
+        self._scene = deque([self._last], maxlen=_REMEMBERED)  # the frames before any cut
         self._usual = np.inf  # the running change between frames
-        self._scene: np.ndarray | None = None  # the last frame before a cut, until it returns
-        self._colours_tell = False
+        self._is_cut = self._colours_tell = False
 
     def is_elsewhere(self, frame: np.ndarray, gap: float) -> bool:
         """Take in the next frame, which comes ``gap`` usual intervals later."""
         last, now = self._last, self._resampler.picture(frame, self._window)
         differences = np.sort(channel_mean(cv2.absdiff(now, last)), axis=None)
-        change = float(differences[len(differences) // 2])
+        change = float(differences[len(differences) // 3])  # a cut changes most of the picture
         jumps = change > _JUMP * max(gap, 1) * self._usual + 0.02
         self._last, self._usual = now, min(change, self._usual) + 0.3 * max(change - self._usual, 0)
-        if self._scene is None:
-            if change > 0.03 and _layout(last, now) < _SAME_LAYOUT:
+        if not self._is_cut:
+            if change > 0.02 and not self._is_familiar(now):
                 self._colours_tell = _colours(last, now) < _SAME_COLOURS
-                self._scene = last if jumps or (self._colours_tell and change > 0.1) else None
-        elif _layout(self._scene, now) > _SAME_LAYOUT or (
+                self._is_cut = jumps or (self._colours_tell and change > 0.07)
+        elif self._is_familiar(now):
+            self._is_cut = False
+        elif jumps or self._colours_tell:
             # Behind something that covered the lens, the camera may have moved on.
-            (jumps or self._colours_tell) and _colours(self._scene, now) > _SAME_COLOURS
-        ):
-            self._scene = None
-        return self._scene is not None
+            self._is_cut = _colours(self._scene[0], now) < _SAME_COLOURS
+        if not self._is_cut:
+            self._scene.appendleft(now)
+        return self._is_cut
+
+    def _is_familiar(self, picture: np.ndarray) -> bool:
+        return any(_layout(old, picture) > _SAME_LAYOUT for old in list(self._scene)[::5])
 
 
 def _layout(first: np.ndarray, second: np.ndarray) -> float:

@@ -85,7 +85,7 @@ class _DefaultFollower(Follower):
         search = self._search = self._search or outliner.search(clear)
         found = search.look(frame, gap, rivals)
         likeness = found.likeness / outliner.appearance.usual if found else 0.0
-        if gap < search.elapsed <= settings.longest_bridge and not search.has_left:
+        if gap < search.elapsed <= settings.longest_bridge:
             shift = outliner.candidates(clear, frame, search.elapsed)[0, :2]
             bridged = outliner.outline(clear, frame, search.elapsed, shift, rivals)
             if (

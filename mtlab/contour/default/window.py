@@ -11,7 +11,7 @@ import numpy as np
 
 from mtlab.contour.channels import ChannelScale
 from mtlab.contour.default.flow import by_planes
-from mtlab.contour.features import denoised
+from mtlab.contour.features import NOISE_TARGET, denoised
 from mtlab.numerics.compiled import kernel
 from mtlab.numerics.images import noise_level, resize, scaled_shape
 
@@ -117,7 +117,7 @@ class Resampler:
     def picture(self, frame: np.ndarray, window: Window) -> np.ndarray:
         """The window at its working size, from a few of the frame's pixels for each of its own."""
         zoom = window.shape[1] / int(window.extent[0])
-        taps = 1 if zoom >= 1 else 2 if zoom > 0.3 else 3
+        taps = 1 if zoom >= 1 else 2 if zoom > (0.5 if self.noise > NOISE_TARGET else 0.3) else 3
         picture = np.empty((*window.shape, len(self.scale.low)), np.float32)
         lines, low, span = frame.reshape(len(frame), -1), self.scale.low, self.scale.span
         _sample(
