@@ -52,10 +52,13 @@ class TextureModel(Stored):
 
     @classmethod
     @serial_blas()
-    def fit(cls, frames: Iterable[ArrayLike], mask: ArrayLike | None = None) -> Self:
+    def fit(
+        cls, frames: Iterable[ArrayLike], mask: ArrayLike | None = None, *, steady: bool = True
+    ) -> Self:
         """Fit to a clip, or to the region where an (H, W) ``mask`` is not 0.
 
-        At most 320 × 320 pixels are used, around the point deepest inside the region.
+        At most 320 × 320 pixels are used, around the point deepest inside the region. ``steady`` is
+        as for `segment_textures`.
         """
         stream = checked_frames(frames)
         first = next(stream)
@@ -65,7 +68,9 @@ class TextureModel(Stored):
         if not region.any():
             raise InputError("the mask is empty: there is nothing to fit")
         crop = _densest_crop(region)
-        reader = FrameReader(chain([first], stream), ~region[crop], reduction=1, crop=crop)
+        reader = FrameReader(
+            chain([first], stream), ~region[crop], reduction=1, steady=steady, crop=crop
+        )
         settings = partial(calibrate, reader)
         data = MotionData.measure(reader, reader.spread_bursts(), settings, units=_UNITS)
         sites = spread_sample(data.trusted, 5000)
@@ -112,21 +117,25 @@ class TextureLibrary(Stored):
         object.__setattr__(self, "models", models)
 
     @classmethod
-    def fit(cls, clips: Mapping[str, Iterable[ArrayLike]]) -> Self:
+    def fit(cls, clips: Mapping[str, Iterable[ArrayLike]], *, steady: bool = True) -> Self:
         """Fit a `TextureModel` to each named clip of one texture."""
-        return cls({name: TextureModel.fit(frames) for name, frames in clips.items()})
+        return cls(
+            {name: TextureModel.fit(frames, steady=steady) for name, frames in clips.items()}
+        )
 
     def divergences(
-        self, frames: Iterable[ArrayLike], mask: ArrayLike | None = None
+        self, frames: Iterable[ArrayLike], mask: ArrayLike | None = None, *, steady: bool = True
     ) -> dict[str, float]:
         """The divergence of a clip or region from each known texture, nearest first."""
-        asked = TextureModel.fit(frames, mask)
+        asked = TextureModel.fit(frames, mask, steady=steady)
         found = {name: asked.divergence(model) for name, model in self.models.items()}
         return dict(sorted(found.items(), key=lambda item: item[1]))
 
-    def name(self, frames: Iterable[ArrayLike], mask: ArrayLike | None = None) -> str:
+    def name(
+        self, frames: Iterable[ArrayLike], mask: ArrayLike | None = None, *, steady: bool = True
+    ) -> str:
         """The name of the known texture nearest to a clip, or to the region ``mask`` of it."""
-        return next(iter(self.divergences(frames, mask)))
+        return next(iter(self.divergences(frames, mask, steady=steady)))
 
 
 def _densest_crop(region: np.ndarray) -> tuple[slice, slice]:

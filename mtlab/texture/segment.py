@@ -229,8 +229,8 @@ def _prepared(frames: Iterable[ArrayLike] | PreparedClip, **options: Any) -> Pre
 
 def method_named(method: str | TextureMethod) -> TextureMethod:
     """``method`` itself, or the built-in one of that name."""
-    return (
-        method
-        if isinstance(method, TextureMethod)
-        else METHODS[check_choice(method, METHODS, "method")]
-    )
+    if isinstance(method, TextureMethod):
+        return method
+    if not isinstance(method, str):
+        raise InputError("method must be a name, or an instance of a subclass of TextureMethod")
+    return METHODS[check_choice(method, METHODS, "method")]

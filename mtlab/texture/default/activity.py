@@ -61,7 +61,8 @@ def noise_share(data: MotionData) -> float:
 def _log_ratio(power: np.ndarray, ground: _Ground, settings: Settings) -> np.ndarray:
     noise = np.float32(_COARSE_NOISE * ground.noise)
     least = noise + settings.faint**2 * ground.contrast or 1.0
-    excess = (cv2.blur(power, _SIDE) - noise).clip(0)
+    # Blurring spreads strong change over the ground beside it, and erosion takes that back.
+    excess = (cv2.erode(cv2.blur(power, _SIDE), np.ones((3, 3), np.uint8)) - noise).clip(0)
     # The calmer of the sharp places show how well this clip is aligned.
     sharp = ground.gradient > ground.gradient.mean()
     slip = 4 * np.quantile(excess[sharp] / ground.gradient[sharp], 0.25) if sharp.any() else 0

@@ -14,7 +14,7 @@ from mtlab.texture.field.data import MotionData
 _SITES_A_CELL = 72
 _NOISY = (0.15, 0.4)  # shares of noise at which coarse shapes begin to count, and count in full
 _DIMENSIONS = 16
-_DIFFUSIONS = 12
+_DIFFUSIONS = 60
 
 
 def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Settings) -> CellGraph:
@@ -30,26 +30,22 @@ def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Setti
     one, other = cells.ends
     steps = np.square(colours[one] - colours[other]).sum(1)
     steps *= settings.colour_weight / (steps.sum() / max(len(steps), 1) or 1)
-    # Calm water is water: activity spreads to neighbours of the same colour.
-    ties = (
-        np.exp(-steps / (settings.colour_reach or 1e-9))
-        * cells.lengths
-        * len(cells.sizes)
-        / (cells.lengths.sum() or 1)
-    )
-    around = diffused(activity, cells.ends, 0.8 * ties, _DIFFUSIONS * (settings.colour_weight > 0))
-    ratio = np.expm1(activity + settings.spreading * (around - activity).clip(0))[:, 0]
+    ratio = np.expm1(activity[:, 0])
     half = settings.still_level + settings.still_share * np.quantile(ratio, 0.97) + 1e-9
-    lively = 1 - 1 / (1 + (ratio / half) ** 2.8)
+    own = 1 - 1 / (1 + (ratio / half) ** 2.8)
+    # Calm water is water: a cell is lively if most of the stretch of its colour is.
+    ties = np.exp(-steps / (settings.colour_reach or 1e-9)) * cells.lengths / cells.lengths.sum()
+    around = diffused(own[:, None], cells.ends, 2 * len(own) * ties, _DIFFUSIONS)[:, 0]
+    lively = np.maximum(own, np.interp(around, settings.spreading, [0, min(settings.colour_weight, 1)]))
     # What little changes in a still cell is the codec's doing, so all still cells look alike.
-    trust = settings.still_detail + (1 - settings.still_detail) * lively
+    trust = settings.still_detail + (1 - settings.still_detail) * own
     texture = np.hstack([shapes, field])
     texture = (texture - np.average(texture, 0, trust**2)) * trust[:, None]
     levels = np.transpose([np.log(ratio + half), lively]) * settings.activity_scales
     features = np.hstack([texture, settings.activity_weight * levels])
     if data.features is not None:
-        own = _own_features(cells.means(data.features.mean(0)), cells, features.var(0).sum())
-        features = np.hstack([features, settings.feature_weight * own])
+        extra = _own_features(cells.means(data.features.mean(0)), cells, features.var(0).sum())
+        features = np.hstack([features, settings.feature_weight * extra])
     seams = cells.seams - (np.median(cells.seams) if len(one) else 0)
     seams *= np.minimum(lively[one], lively[other]) ** 0.25  # a still edge is no seam
     lengths = cells.lengths / np.sqrt(cells.sizes.sum())

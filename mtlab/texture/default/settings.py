@@ -26,11 +26,11 @@ class Settings:
     # What counts as still
     misalignment: float = 0.1  # the most coarse pixels by which still ground may seem to move
     faint: float = 0.013  # change below this share of the picture's contrast is not motion
-    still_level: float = 1.0  # a cell is half still at this ratio of change to the ground's,
+    still_level: float = 0.75  # a cell is half still at this ratio of change to the ground's,
     still_share: float = 0.011  # plus this share of the liveliest cells' ratio
     still_detail: float = 0.25  # how much a still cell's grain counts; it is mostly the codec's
-    colour_reach: float = 0.275  # activity spreads over squared colour steps of this many means
-    spreading: float = 0.7  # the share of its neighbours' higher activity that a cell takes
+    colour_reach: float = 0.2  # activity spreads over squared colour steps of this many means
+    spreading: tuple[float, ...] = (0.46, 0.7)  # lively shares of a colour that enliven the rest
 
     # The start
     cells: int = 300  # about how many it describes

@@ -18,7 +18,9 @@ from mtlab.texture.frames.stream import Frame, distinct_frames, peek
 
 MAX_BURSTS = 12
 _OPENING = 5  # frames that fix the grid and the usual gap
-_JUMP, _STALL = 5.0, 0.12  # times the change that five bursts reach, or half of a short clip's
+_SUSTAINED = 5  # bursts; change that fewer reach is a cut or a flash
+_JUMP = 5.0  # times that change, or the median in a short clip
+_STALL, _FAINT = 0.15, 0.03  # a stall is below these shares of sustained change, and of contrast
 _LEAST_OVERLAP = 0.5  # of the first frame; a burst that shows less of it is of little use
 _REACH = 3  # how far a pixel's value spreads into the measurements around it
 _JITTER = 0.1  # containers round timestamps, so gaps this close to the usual one are the usual one
@@ -53,7 +55,8 @@ class FrameReader:
     ) -> None:
         stream = distinct_frames(frames)
         if crop is not None:
-            stream, steady = (_cropped(frame, crop) for frame in steadied(stream)), False
+            whole = steadied(stream) if steady else stream
+            stream, steady = (_cropped(frame, crop) for frame in whole), False
         first, stream = peek(stream, _OPENING)
         self.frame = first[0].grey
         self.left_out = np.zeros(self.frame.shape, bool)
@@ -107,20 +110,28 @@ class FrameReader:
         nothing, so both are left out. Memory is bounded.
         """
         kept: list[Burst] = []
-        stride, count = 1, 0
+        recent: deque[float] = deque(maxlen=_SUSTAINED)
+        stride, count, stalled, faint = 1, 0, 0.0, 0.0
         for burst in self.bursts():
-            if kept and _overlap(burst[-1].pose, self.grid.shape) < _LEAST_OVERLAP:
+            if not recent:
+                faint = _FAINT * self.scale * float(burst[1].grey[self.trusted].std())
+            recent.append(_least_change(burst))
+            if len(recent) == _SUSTAINED and min(_STALL * min(recent), faint) > stalled:
+                stalled = min(_STALL * min(recent), faint)
+                kept = [each for each in kept if _least_change(each) >= stalled]
+                stride = stride if len(kept) > _SUSTAINED else 1
+            if recent[-1] < stalled or (
+                kept and _overlap(burst[-1].pose, self.grid.shape) < _LEAST_OVERLAP
+            ):
                 continue
             if count % stride == 0:
                 kept.append(burst)
             count += 1
             if len(kept) > 2 * MAX_BURSTS:
                 kept, stride = kept[::2], 2 * stride
-        changes = np.array([[frame.change for frame in burst[1:]] for burst in kept])
-        least, most = changes.min(1), changes.max(1)
-        place = max(len(kept) // 2, len(kept) - 5)
-        usual = (least >= _STALL * np.sort(least)[place]) & (most <= _JUMP * np.sort(most)[place])
-        kept = [burst for burst, good in zip(kept, usual, strict=True) if good] or kept
+        changes = [max(frame.change for frame in burst[1:]) for burst in kept]
+        limit = _JUMP * sorted(changes)[max(len(kept) // 2, len(kept) - _SUSTAINED)]
+        kept = [burst for burst, change in zip(kept, changes, strict=True) if change <= limit]
         picks = np.linspace(0, len(kept) - 1, min(len(kept), MAX_BURSTS))
         return [kept[round(pick)] for pick in picks]
 
@@ -167,6 +178,10 @@ class FrameReader:
         elif self._steady and self.grid.reduction > 1:
             frame.fine = resize(self.grid.crop(whole), tuple(2 * n for n in self.grid.shape))
         return frame
+
+
+def _least_change(burst: Burst) -> float:
+    return min(frame.change for frame in burst[1:])
 
 
 def _cropped(frame: Frame, crop: tuple[slice, slice]) -> Frame:

@@ -1,0 +1,74 @@
+"""Clips that are ordinary to their owners, and easy to misread."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from mtlab import Clip, motion_maps, segment_textures
+from mtlab import adjusted_rand_index as ari
+
+
+@pytest.mark.parametrize(("count", "moving"), [(2, 1), (2, 0), (4, 3), (5, 2)])
+def test_motion_counts_in_any_channel(compose, disc, count, moving):
+    frames = np.zeros((10, *disc.shape, count), np.uint8)
+    frames[..., moving] = compose(2 * disc)
+    assert ari(segment_textures(frames).labels, disc) > 0.95
+
+
+def test_a_dim_channel_is_not_drowned_by_a_bright_one(compose, disc):
+    still = 200.0 * compose(0 * disc, 1, seed=3)[[0] * 10]
+    assert ari(segment_textures(np.stack([still, compose(2 * disc)], -1)).labels, disc) > 0.9
+
+
+def test_opaque_alpha_changes_no_motion(compose, disc):
+    colour = np.stack([compose(2 * disc, 4, seed) for seed in range(3)], -1)
+    opaque = np.pad(colour, ((0, 0), (0, 0), (0, 0), (0, 1)), constant_values=255)
+    assert np.isclose(motion_maps(opaque), motion_maps(colour), atol=0.01).mean() > 0.999
+
+
+@pytest.mark.parametrize(("frames_hit", "value"), [(1, 65535), (np.s_[:], 65535), (np.s_[::3], 0)])
+def test_hot_and_dead_pixels_change_little(compose, disc, frames_hit, value):
+    frames = compose(2 * disc).astype(np.uint16) // 3 + (30000 if value == 0 else 100)
+    frames[frames_hit, 20, 20] = value
+    assert ari(segment_textures(frames).labels, disc) > 0.95
+
+
+@pytest.mark.parametrize(("noise", "stars"), [(3, 12), (1, 0), (0, 12)])
+def test_a_night_sky_is_a_region_and_no_bar(compose, noise, stars):
+    rng, sky = np.random.default_rng(0), np.indices((64, 96))[0] < 24
+    frames = compose(1 * ~sky)
+    frames[:, :24] = 20 + rng.integers(0, noise + 1, (10, 24, 96))
+    frames[:, rng.integers(0, 22, stars), rng.integers(0, 96, stars)] = 200
+    assert ari(segment_textures(frames).labels, sky) > 0.85
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2, 3] + [4] * 16, [0, 1, 2, 3] + [4] * 16 + [5, 6]])
+def test_a_frozen_picture_has_no_motion(compose, disc, order):
+    maps = motion_maps(compose(2 * disc)[order])
+    assert len(maps) == len(order) - 1
+    assert maps[:4].any((1, 2)).all()
+    assert not maps[4:19].any()
+
+
+def test_a_stalled_stream_is_judged_by_the_frames_that_move(compose, disc):
+    frames = compose(2 * disc).astype(float)
+    stall = frames[0] + np.random.default_rng(0).normal(0, 0.2, (60, *disc.shape))
+    assert ari(segment_textures(np.concatenate([stall, frames])).labels, disc) > 0.95
+
+
+def test_a_clip_in_reverse_has_the_same_regions(compose, disc):
+    clip = Clip(compose(2 * disc), np.arange(10) / 25)
+    assert ari(segment_textures(clip[::-1]).labels, disc) > 0.95
+
+
+def test_memory_grows_with_the_cells_and_not_their_square(compose):
+    truth = (np.indices((160, 200))[1] > 90).astype(int)
+    frames = compose(2 * truth, 4)
+    segment_textures(frames)
+    tracemalloc.start()
+    labels = segment_textures(frames, block_size=3).labels
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert ari(labels, truth) > 0.95
+    assert peak < 60e6
