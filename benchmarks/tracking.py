@@ -123,7 +123,6 @@ STAGES = {
     "no hints for the model": {"teach_motion": 0, "teach_template": 0},
     "no relighting": {"relight": 0},
     "no deflation": {"deflation": 0},
-    "no similarity": {"similarity": 0},
     "no motion cue": {"motion": 0},
     "no change cue": {"changed": 0, "unchanged": 0},
     "no local ratio": {"local": 0},

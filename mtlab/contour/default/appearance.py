@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mtlab.contour.default.ferns import Ferns, calibrated, log_ratio, look_up
+from mtlab.contour.default.ferns import Ferns, calibrated, look_up
 from mtlab.contour.default.settings import TrackerSettings
 from mtlab.contour.features import describe, feature_shares
 from mtlab.numerics.compiled import kernel
@@ -55,7 +55,7 @@ class Appearance:
         size = _FERNS, min(int(np.log2(self._count)) + 2, _DEPTH)
         self.ferns = Ferns.between(inside, outside, feature_shares(picture.shape[2]), size, rng)
         self._given = self.ferns.cells(inside), self.ferns.cells(outside)
-        self._model = self._given_model = self._front = self.ferns.histogram(self._given[0])
+        self._model = self._given_model = self.ferns.histogram(self._given[0])
         self._recent = self._recall(0, 2 * self._count)
         self._ratio = self.ferns.fitted_ratio(*self._given, _FLOOR, settings.learning_rate, rng)
         self._first = self.likeness(self.ferns.cells(features), mask, 1)
@@ -68,11 +68,6 @@ class Appearance:
     def dissimilarity(self, cells: np.ndarray) -> np.ndarray:
         """ln(p_m / p_b) of each pixel."""
         return look_up(self._ratio, cells)
-
-    def similarity(self, cells: np.ndarray) -> np.ndarray:
-        """ln(p_m / p_f): against what the last mask had too much of, and for what it had lost."""
-        front = 0.7 * self._front + 0.3 * self._model
-        return look_up(log_ratio(self._model, front, 3 * _FLOOR), cells)
 
     def afresh(self, cells: np.ndarray, outside: np.ndarray) -> np.ndarray:
         """ln(p_m / p_b) with p_b from ``outside`` alone, for surroundings never seen before."""
@@ -105,7 +100,6 @@ class Appearance:
         )
         faded = (1 - settings.forgetting) * self._ratio
         self._ratio = calibrated(faded, above, below, settings.learning_rate, self._rng)
-        self._front = self.ferns.histogram(self._draw(cells, mask))
         target = (self.ferns.histogram(front) + self._given_model) / 2
         self._model = self._model + settings.adaptation * (target - self._model)
         renewed = front[:, ::6]

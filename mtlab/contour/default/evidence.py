@@ -20,7 +20,6 @@ class Looks(NamedTuple):
 
     cells: np.ndarray  # (ferns, H × W)
     dissimilarity: np.ndarray
-    similarity: np.ndarray
     template: np.ndarray  # from -1 outside a template that fits perfectly, to 1 inside
 
 
@@ -73,15 +72,11 @@ def motion_gain(
 
 
 def model_gain(weights: TrackerSettings, prediction: Prediction, looks: Looks) -> np.ndarray:
-    """The paper's two ratios, which count for more where the flow fails, and the template."""
+    """The paper's ln(p_m / p_b), which counts for more where the flow fails, and the template."""
     trust, carried_in = prediction.trust, prediction.trust * prediction.memory.mask
     doubt = 1 - float(trust.take(prediction.sides[0]).mean())
     gain = looks.dissimilarity.clip(-7, 7)
     gain *= weights.dissimilarity + weights.untrusted * doubt * (1 - trust + carried_in)
-    # The flow vouches for what it carried from inside, so similarity counts half against that.
-    gain += weights.similarity * np.maximum(
-        looks.similarity, looks.similarity * (1 - carried_in / 2)
-    )
     return gain + _signed(looks.template, weights.template_in, weights.template_out)
 
 

@@ -239,8 +239,7 @@ class Outliner:
         self._learn()
         appearance = self.appearance
         cells = appearance.ferns.cells(appearance.describe(picture))
-        dissimilarity, similarity = appearance.dissimilarity(cells), appearance.similarity(cells)
-        return Looks(cells, dissimilarity.reshape(vote.shape), similarity.reshape(vote.shape), vote)
+        return Looks(cells, appearance.dissimilarity(cells).reshape(vote.shape), vote)
 
     def _vetted(
         self, mask: np.ndarray, course: Course, gap: float, prediction: Prediction, looks: Looks

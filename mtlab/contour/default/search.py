@@ -55,9 +55,9 @@ class Search:
         self._course, self._zoom, self._needed = course, zoom, needed
         self._resampler, self._appearance = resampler, appearance
         self.elapsed, self._looks = 0.0, 0
-        heading = np.sign(course.velocity) * (np.abs(course.velocity) > 0.01 * course.side)
-        ahead = box_centre(course.box) + 3 * course.velocity + 0.4 * course.side * heading
-        self._has_left = bool(np.any((ahead < 0) | (ahead > frame.shape[1::-1])))
+        ahead = box_centre(course.box) + 3 * course.velocity
+        to_edge = min(*ahead, *(frame.shape[1::-1] - ahead))
+        self._has_left = to_edge < 0.6 * course.side
         self._near = (2 if self._has_left else _NEARBY) * course.side + 10
         self._twins = [
             other.centre

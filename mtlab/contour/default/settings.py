@@ -11,7 +11,7 @@ class TrackerSettings:
     """Lengths are in sides of a square of the object's area, and rates are for one frame."""
 
     # The window around the object.
-    pixels: int = 16_000  # the most that it is worked on at; time follows this
+    pixels: int = 18_000  # the most that it is worked on at; time follows this
     feature_sides: tuple[int, int] = (3, 9)  # pixels; wider squares blur the outline
     margin: float = 0.27  # around the object's box
 
@@ -19,7 +19,6 @@ class TrackerSettings:
     prior: float = -0.86  # reversed for an object that fills the picture
     dissimilarity: float = 0.65
     untrusted: float = 0.35  # more on dissimilarity, where the flow explains nothing
-    similarity: float = 1.4
     carried_in: float = 0.5  # for a pixel that the flow carried from inside the object
     carried_out: float = 1.8  # against one from outside
     local: float = 0.23
