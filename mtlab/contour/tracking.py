@@ -29,7 +29,7 @@ class Track:
     Attributes
     ----------
     masks : ndarray, (T, H, W)
-        Bool for one object; for several, the labels of the first mask.
+        Bool for one object; for several, their labels.
     rows : list of dict
         The rows of `table`.
     """
@@ -42,8 +42,9 @@ class Track:
         """A row for each frame and object.
 
         The columns are ``frame``, ``time`` (seconds), ``object``, ``status`` ("given", "tracked"
-        or "lost"), ``confidence`` (0 to 1), ``area``, the centroid ``x`` and ``y``, and the box
-        ``left``, ``top``, ``width`` and ``height``, all in pixels. What is unknown is NaN.
+        or "lost"), ``confidence`` (an estimate of the IoU), ``area``, the centroid ``x`` and ``y``,
+        and the box ``left``, ``top``, ``width`` and ``height``, all in pixels.
+        What is unknown is NaN.
         """
         import pandas as pd
 
@@ -72,8 +73,9 @@ def track_object(
         0 is background, and each other value is one object. `mask_from_box`,
         `mask_from_scribbles`, `mask_from_click` and `mask_from_motion` make one.
     method : {"default", "paper"} or Tracker
-        "paper" runs the paper's level set on each frame, from the last outline and with the first
-        frame's model. The default also uses motion, texture and shape, and adapts its model.
+        "paper" is our plain loop around the paper's level set, from the last outline. The default
+        also uses motion, texture and shape. `PaperTracker` and `DefaultTracker` are the same two
+        with settings.
     smoothness : float
         The weight of the outline's length (μ). Raising it drops specks and thin parts.
     at : int
