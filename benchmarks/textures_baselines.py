@@ -7,11 +7,28 @@ import cv2
 import numpy as np
 
 
-def energy_kmeans(frames: np.ndarray, count: int) -> np.ndarray:
-    """Cluster the smoothed log energies of the x, y and t differences."""
-    greys = np.array(_greys(frames), np.float32)
-    energies = (np.square(np.gradient(greys, axis=axis)).mean(0) for axis in range(3))
-    return _cluster([np.log1p(cv2.GaussianBlur(e, (0, 0), 4)) for e in energies], count)
+def tensor_kmeans(frames: np.ndarray, count: int) -> np.ndarray:
+    """Cluster the contrast-free structure tensor and correlations of change, at two scales."""
+    greys, features = np.array(_greys(frames), np.float32), []
+    for sigma in (0.01, 1.2):
+        clip = np.array([cv2.GaussianBlur(grey, (0, 0), sigma) for grey in greys])
+        change, (down, right) = (
+            np.diff(clip, axis=0),
+            np.gradient(clip[1:] + clip[:-1], axis=(1, 2)),
+        )
+        slopes = np.array([change, down / 2, right / 2])
+        t, y, x = slopes / np.sqrt(_local(np.square(slopes).sum(0)))
+        power = _local(change * change)
+        unit = change / np.sqrt(power)
+        products = [x * x - y * y, 2 * x * y, 2 * x * t, 2 * y * t, 0.12 * np.log(power)]
+        products += [unit * np.roll(unit, lag, axis) for axis, lag in enumerate((1, 2, 2))]
+        pooled = [cv2.GaussianBlur(each.mean(0), (0, 0), 5) for each in (t * t, *products)]
+        features += [np.log(pooled[0] + 0.01) / 4, *pooled[1:]]
+    return _cluster(features, count, standardise=False)
+
+
+def _local(squares: np.ndarray) -> np.ndarray:
+    return np.array([cv2.blur(square, (5, 5)) for square in squares]) + 0.3
 
 
 def flow_kmeans(frames: np.ndarray, count: int) -> np.ndarray:
@@ -35,7 +52,7 @@ def flow_histogram(frames: np.ndarray) -> np.ndarray:
 
 def _flows(frames: np.ndarray) -> Iterator[np.ndarray]:
     for before, after in pairwise(_greys(frames)):
-        yield cv2.calcOpticalFlowFarneback(before, after, None, 0.5, 3, 15, 3, 5, 1.2, 0)
+        yield cv2.calcOpticalFlowFarneback(before, after, None, 0.5, 3, 9, 3, 5, 1.1, 0)
 
 
 def _flow_features(flows: Iterable[np.ndarray]) -> list[np.ndarray]:
@@ -44,19 +61,32 @@ def _flow_features(flows: Iterable[np.ndarray]) -> list[np.ndarray]:
         total, squares, count = total + flow, squares + flow**2, count + 1
     mean, power = (cv2.GaussianBlur(s / count, (0, 0), 4) for s in (total, squares))
     spread = np.sqrt((power - mean**2).clip(0))
-    return [*np.moveaxis(mean, 2, 0), *np.moveaxis(spread, 2, 0)]
+    return [*np.moveaxis(np.arcsinh(mean), 2, 0), *np.moveaxis(np.log(spread + 0.05), 2, 0)]
 
 
 def _greys(frames: np.ndarray) -> list[np.ndarray]:
     return [cv2.cvtColor(f, cv2.COLOR_RGB2GRAY) if f.ndim == 3 else f for f in np.asarray(frames)]
 
 
-def _cluster(features: list[np.ndarray], count: int, start: np.ndarray | None = None) -> np.ndarray:
-    points = np.stack([(f - f.mean()).ravel() / (f.std() + 1e-9) for f in features], 1)
+def _cluster(
+    features: list[np.ndarray],
+    count: int,
+    start: np.ndarray | None = None,
+    standardise: bool = True,
+) -> np.ndarray:
+    """K-means, fitted on every third row and column, from ``start`` if that is given."""
+    table = np.stack([f / (f.std() + 1e-9) if standardise else f for f in features], -1)
+    table = table.astype(np.float32)
     cv2.setRNGSeed(0)
     stop = (cv2.TERM_CRITERIA_EPS + cv2.TERM_CRITERIA_MAX_ITER, 30, 1e-3)
-    first, how = None, cv2.KMEANS_PP_CENTERS
+    first, tries, how = None, 3, cv2.KMEANS_PP_CENTERS
     if start is not None:
-        first, how = start.reshape(-1, 1).copy(), cv2.KMEANS_USE_INITIAL_LABELS
-    labels = cv2.kmeans(points.astype(np.float32), count, first, stop, 1, how)[1]
-    return labels.reshape(features[0].shape)
+        first, tries, how = (
+            start[::3, ::3].astype(np.int32).reshape(-1, 1),
+            1,
+            cv2.KMEANS_USE_INITIAL_LABELS,
+        )
+    centres = cv2.kmeans(
+        table[::3, ::3].reshape(-1, len(features)), count, first, stop, tries, how
+    )[2]
+    return (table @ centres.T - np.square(centres).sum(1) / 2).argmax(-1)

@@ -49,7 +49,9 @@ def test_calm_water_goes_with_water_by_its_colour(compose):
     ripples = (compose(1 + 0 * rows) - 128.0) * np.interp(rows, [72, 104], [0.02, 0.5])
     bank = cv2.GaussianBlur(rng.normal(0, 60, rows.shape), (0, 0), 1)
     colours = np.where(water[..., None], (60, 110, 190), (90, 130, 40))
-    frames = colours + np.where(water, ripples, bank)[..., None] + rng.normal(0, 1, (10, 144, 192, 3))
+    frames = (
+        colours + np.where(water, ripples, bank)[..., None] + rng.normal(0, 1, (10, 144, 192, 3))
+    )
     with_colour, without = (
         ari(segment_textures(frames, method=DefaultMethod(colour_weight=w)).labels, water)
         for w in (1, 0)

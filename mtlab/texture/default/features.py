@@ -36,7 +36,9 @@ def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Setti
     # Calm water is water: a cell is lively if most of the stretch of its colour is.
     ties = np.exp(-steps / (settings.colour_reach or 1e-9)) * cells.lengths / cells.lengths.sum()
     around = diffused(own[:, None], cells.ends, 2 * len(own) * ties, _DIFFUSIONS)[:, 0]
-    lively = np.maximum(own, np.interp(around, settings.spreading, [0, min(settings.colour_weight, 1)]))
+    lively = np.maximum(
+        own, np.interp(around, settings.spreading, [0, min(settings.colour_weight, 1)])
+    )
     # What little changes in a still cell is the codec's doing, so all still cells look alike.
     trust = settings.still_detail + (1 - settings.still_detail) * own
     texture = np.hstack([shapes, field])

@@ -26,8 +26,6 @@ from mtlab.texture.labels import calm_first, confidence, separation, without_gap
 from mtlab.texture.method import Problem
 
 _SCRIBBLED = 3  # bursts that scribbles on the first frame are taken to fit
-_CLEAR = 3.0  # a standing start with these log odds of being distinct is not bettered
-_DRIFT_DOUBT, _BURST_DOUBT = 0.25, 1.0
 _GONE = 0.002  # a class with a smaller share of a chunk keeps its last model
 
 
@@ -142,23 +140,24 @@ def _initial_labels(problem: Problem, chunk: Chunk, settings: Settings) -> _Init
 
     if problem.marks.max() >= 0:
         best = tried(data.part(0, _SCRIBBLED), min(count, _SCRIBBLED) // 2)
-    elif (best := tried(data, count // 2)).distinctness < _CLEAR and count > _SCRIBBLED:
+    elif (
+        best := tried(data, count // 2)
+    ).distinctness < settings.clear_start and count > _SCRIBBLED:
+        of_drift, of_burst = settings.start_doubts
         # Fewer frames give noisier features, whose classes look more distinct than they are.
         views = [
             (
                 data.rearranged(lambda bursts: shifted(bursts, -chunk.offsets)),
                 count // 2,
-                _DRIFT_DOUBT,
+                of_drift,
             )
         ]
-        views += [(data.part(at, at + 1), at, _BURST_DOUBT) for at in (count // 4, 3 * count // 4)]
+        views += [(data.part(at, at + 1), at, of_burst) for at in (count // 4, 3 * count // 4)]
         starts = [best, *in_threads(lambda view: tried(*view), views)]
         # The most distinct start settles the number of classes, since more would have more merit.
         highest = max(starts, key=lambda each: each.distinctness).labels.max()
         rivals = [each for each in starts if each.labels.max() == highest]
-        merits = in_threads(
-            lambda each: _merit(each, data, settings) + 0.2 * (each is best), rivals
-        )
+        merits = in_threads(lambda each: _merit(each, data, settings), rivals)
         best = rivals[np.argmax(merits)]
     rename = np.argsort(calm_first(best.labels, data, problem.marks)).astype(np.int16)
     return best._replace(labels=rename[best.labels])
@@ -170,4 +169,4 @@ def _merit(start: _Initial, data: MotionData, settings: Settings) -> float:
     (labels,) = trial.follow(trial.fit({0: start.labels}, []), start.labels, 0)
     seams = boundary_seams(mean_seams(trial.data), labels)
     support = seams.sum() / np.sqrt(max(len(seams), 1) * np.sqrt(labels.size))
-    return float(support + 0.1 * start.distinctness)
+    return float(support + settings.start_odds * start.distinctness)

@@ -65,6 +65,9 @@ class Settings:
     pooling: float = 0.4  # the weight of the bursts before and after, beside a burst's own
     moving_gamma: float = 1.6
     moving_anchor: float = 0.5
+    clear_start: float = 3.0  # the log odds at which a standing start is not tried against others
+    start_doubts: tuple[float, ...] = (0.25, 2.0)  # taken off a drifting and a single-burst start's
+    start_odds: float = 0.2  # the weight of a start's log odds, beside the seam that it finds
 
     def __post_init__(self) -> None:
         for name in (each.name for each in fields(Settings)):
