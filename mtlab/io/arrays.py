@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from mtlab.io.files import reading
-from mtlab.io.source import MAX_CLIP_BYTES, Picture, Pictures
+from mtlab.io.source import MAX_CLIP_BYTES, Picture, Pictures, is_opaque
 from mtlab.numerics.checks import InputError, check_frame_size
 
 ARRAY_SUFFIXES = {".npy", ".npz"}
@@ -25,9 +25,8 @@ class ArrayFile:
         if self._times is not None and self._times.shape != stack.shape[:1]:
             raise InputError(f"{path} holds {len(stack)} frames but {self._times.size} times")
         # An array does not say what a fourth channel is. Only one that is all opaque is alpha.
-        opaque = {"uint8": 255, "uint16": 65535}.get(stack.dtype.name, 1)
         self._has_alpha = stack.shape[3:] == (4,) and all(
-            (self._stack()[index, ..., 3] == opaque).all() for index in range(len(stack))
+            is_opaque(self._stack()[index, ..., 3]) for index in range(len(stack))
         )
 
     def count(self, stop: int | None) -> int:

@@ -45,7 +45,17 @@ def chosen_files(pictures: list[Path], choice: Choice) -> list[Path]:
             raise InputError(
                 f"{one.file} and {other.file.name} are the same frame number; keep one of them"
             )
-    return [name.file for name in frames]
+    return [name.file for name in _unwrapped(frames)]
+
+
+def _unwrapped(frames: list[_Name]) -> list[_Name]:
+    """A camera's counter starts again after 9999, so what follows the one gap comes first."""
+    first, last = ("".join(frames[k].numbers[-1:]) for k in (0, -1))
+    if first not in ("0000", "0001") or last != "9999":
+        return frames
+    counts = [_value(name.numbers[-1])[0] for name in frames if name.numbers]
+    gaps = [place for place, (a, b) in enumerate(pairwise(counts), 1) if b != a + 1]
+    return frames[gaps[0] :] + frames[: gaps[0]] if len(gaps) == 1 else frames
 
 
 def _parse(pictures: list[Path]) -> list[_Name]:
@@ -101,7 +111,9 @@ def _main_series(names: list[_Name], choice: Choice) -> list[_Name]:
     elif 2 * len(others[0]) > len(main) or ("series" in choice.left and len(others[0]) > 1):
         series = [group for group in groups.values() if len(group) > 1]
         titles = _differences([group[0] for group in series])
-        picked = choice.take("series", titles, names[0].file.parent)
+        # A name does not say whether it is a camera's or, like GFP, a channel's.
+        axis = "channel" if str(choice.left.get("channel")).casefold() in titles else "series"
+        picked = choice.take(axis, titles, names[0].file.parent)
         return series[picked] if isinstance(picked, int) else [n for g in series for n in g]
     if strays := sorted({name.file for name in names} - {name.file for name in main}):
         more = f" and {len(strays) - 1} more" if len(strays) > 1 else ""

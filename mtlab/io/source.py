@@ -94,6 +94,11 @@ def is_blank(colours: np.ndarray) -> bool:
     return all(np.all(part.max(axis=(0, 1)) <= part.min(axis=(0, 1)) + slack) for part in parts)
 
 
+def is_opaque(channel: np.ndarray) -> bool:
+    """Whether a channel is at its highest throughout, as the alpha of an opaque picture is."""
+    return bool((channel == _opaque(channel.dtype)).all())
+
+
 def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     """A view of the picture as it is meant to be seen, by its EXIF orientation, 1 to 8."""
     if orientation in (5, 6, 7, 8):

@@ -14,7 +14,7 @@ from PIL import Image
 from tifffile import COMPRESSION, PHOTOMETRIC
 
 from mtlab.io.files import reading
-from mtlab.io.source import Choice, Picture, Pictures, upright
+from mtlab.io.source import Choice, Picture, Pictures, is_opaque, upright
 from mtlab.io.tiff_metadata import Metadata, read_metadata
 from mtlab.numerics.checks import InputError, check_frame_size
 
@@ -22,6 +22,7 @@ _GREY = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK)
 _CONVERTED_BY_PILLOW = (PHOTOMETRIC.SEPARATED, PHOTOMETRIC.CIELAB)
 _ALPHA = (tifffile.EXTRASAMPLE.ASSOCALPHA, tifffile.EXTRASAMPLE.UNASSALPHA)
 _PLAIN = ("generic", "uniform")  # tifffile's kinds of series for files that name no axes
+_MOST_CHANNELS = 16  # a page that is no wider is a row of an array with its channels last
 _AXES = {"C": "channel", "E": "channel", "S": "channel", "Z": "plane"}
 
 
@@ -38,6 +39,7 @@ class TiffStack:
         # For each frame: its series, or None for the file's pages; its page; and its sample.
         self._keys: list[tuple[int | None, int, int]] = []
         self._times: list[float] | None = None
+        self._has_alpha = True  # whether a second or fourth sample is alpha
         with _opened(path) as tiff:
             _check_whole(tiff, path)
             self._find_frames(tiff, choice)
@@ -57,7 +59,8 @@ class TiffStack:
 
     def _read(self, tiff: Any, index: int) -> Picture:
         return replace(
-            _picture(tiff, *self._keys[index], self.path),
+            picture := _picture(tiff, *self._keys[index], self.path),
+            has_alpha=picture.has_alpha and self._has_alpha,
             time=self._times[index] if self._times else None,
             calibration=self.metadata.calibration,
             is_labels=self.metadata.first_frame is not None,
@@ -83,12 +86,20 @@ class TiffStack:
         check_frame_size(page.imagelength, page.imagewidth, str(self.path))
         outer = [(a, n) for a, n in zip(series.axes, series.shape, strict=True) if n > 1]
         del outer[len(outer) - sum(n > 1 for n in page.shape) :]
+        if _pages_are_rows(series):
+            outer[-1:] = [("S", page.imagewidth)]
+        elif series.axes.index("Y") < len(series.axes) - len(page.axes):
+            raise InputError(f"{self.path} has the axes {series.axes}; save it with Y and X last")
+        # tifffile stores four channels of an array as RGBA, whatever they are.
+        if outer and page.samplesperpixel == 4 and _has_unnamed_axes(tiff, number):
+            self._has_alpha = is_opaque(_picture(tiff, number, 0, -1, self.path).pixels[..., -1])
         # tifffile stores an array of three or four grey frames as the planes of one picture.
         frames_as_planes = page.axes == "SYX" and not outer and _has_unnamed_axes(tiff, number)
         frames_as_planes &= not (self._in_folder and page.photometric not in _GREY)
         by_sample = frames_as_planes or _has_data_samples(page)
         if by_sample:
             outer.append(("Q" if frames_as_planes else "S", page.samplesperpixel))
+        by_sample |= _pages_are_rows(series)
         roles = self._roles(outer, choice)
         where = [
             slice(None) if role == "time" else choice.take(role, self._names(role, n), self.path)
@@ -96,7 +107,7 @@ class TiffStack:
         ]
         sizes = [n for _, n in outer]
         places = np.ravel(np.arange(np.prod(sizes, dtype=int)).reshape(sizes)[*where]).tolist()
-        samples = page.samplesperpixel if by_sample else 1
+        samples = sizes[-1] if by_sample else 1
         self._keys += [
             (number, place // samples, place % samples if by_sample else -1) for place in places
         ]
@@ -158,6 +169,20 @@ def _has_unnamed_axes(tiff: Any, number: int) -> bool:
     return tiff.series[number].kind == "shaped" and "axes" not in tiff.shaped_metadata[number]
 
 
+def _pages_are_rows(series: Any) -> bool:
+    """Whether tifffile saved (..., rows, columns, channels) with a page for each row."""
+    if series.kind != "shaped" or series.keyframe.axes != "YX" or min(series.shape[-3:]) < 2:
+        return False
+    if series.axes.endswith("QQYX"):
+        return series.shape[-1] <= _MOST_CHANNELS < series.shape[-3]
+    return series.axes.endswith(("YXC", "YXS"))
+
+
+def _is_display_table(colours: np.ndarray) -> bool:
+    """Whether a palette is a ramp that shows intensities, like ImageJ's Green or Fire."""
+    return bool(np.abs(np.diff(colours.astype(int), axis=0)).mean() < 8)
+
+
 def _has_data_samples(page: Any) -> bool:
     """Whether a page's samples are channels of data, and not colours with or without alpha."""
     if page.photometric not in _GREY:
@@ -167,6 +192,11 @@ def _has_data_samples(page: Any) -> bool:
 
 def _picture(tiff: Any, number: int | None, index: int, sample: int, path: Path) -> Picture:
     series = None if number is None else tiff.series[number]
+    if series is not None and _pages_are_rows(series):
+        height, width = series.shape[-3:-1]
+        check_frame_size(height, width, str(path))
+        rows = tiff.asarray(key=slice(index * height, (index + 1) * height), series=number)
+        return Picture(rows[..., sample])
     is_raw = series is not None and series.is_truncated  # one page describes all the frames
     page = tiff.pages[index] if series is None else series[0 if is_raw else index]
     if page is None:
@@ -195,8 +225,10 @@ def _picture(tiff: Any, number: int | None, index: int, sample: int, path: Path)
         pixels = cv2.cvtColor(pixels[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB)
     elif key.photometric == PHOTOMETRIC.PALETTE:
         colours = key.colormap.T >> (8 if key.colormap.max() > 255 else 0)
-        palette = np.pad(colours, ((0, 0), (0, 1)), constant_values=255).astype(np.uint8)
+        if not (tiff.is_imagej and _is_display_table(colours)):
+            palette = np.pad(colours, ((0, 0), (0, 1)), constant_values=255).astype(np.uint8)
     elif key.photometric == PHOTOMETRIC.MINISWHITE and pixels.dtype.kind == "u":
-        pixels = 2**key.bitspersample - 1 - pixels
+        # In ImageJ's files it is an inverting lookup table, which leaves the values as they are.
+        pixels = pixels if tiff.is_imagej else 2**key.bitspersample - 1 - pixels
     pixels = upright(pixels, key.tags.valueof("Orientation", 1))
     return Picture(pixels, palette, has_alpha=pixels.shape[2:] in ((2,), (4,)), lossy=lossy)

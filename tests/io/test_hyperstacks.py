@@ -249,3 +249,53 @@ def test_one_file_of_an_ome_set():
     save(["b.tif", "a.tif", "a.tif"])
     with pytest.raises(InputError, match="several channels, planes or series of a set"):
         read_video("a.tif")
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("metadata", [{}, {"axes": "TYXC"}])
+@pytest.mark.parametrize("count", [2, 5])
+def test_an_array_with_its_channels_last(count, metadata, compression):
+    frames = np.random.default_rng(0).integers(0, 4000, (3, 20, 24, count), np.uint16)
+    tifffile.imwrite("a.tif", frames, metadata=metadata, compression=compression)
+    assert_array_equal(read_video("a.tif", 1, channel=1), frames[1:, ..., 1])
+    with pytest.raises(InputError, match="more than one channel: 0, 1"):
+        read_video("a.tif")
+
+
+def test_pages_that_are_no_pictures_are_refused():
+    tifffile.imwrite("a.tif", np.zeros((20, 24, 6), np.uint8), metadata={"axes": "YXT"})
+    with pytest.raises(InputError, match="axes YXT"):
+        read_video("a.tif")
+
+
+@pytest.mark.parametrize("planar", ["contig", "separate"])
+def test_the_fourth_channel_of_an_array_is_alpha_only_if_opaque(planar):
+    frames = np.random.default_rng(0).integers(0, 4000, (5, 20, 24, 4), np.uint16)
+    stored = frames if planar == "contig" else np.moveaxis(frames, 3, 1)
+    tifffile.imwrite("a.tif", stored, photometric="rgb", planarconfig=planar)
+    assert_array_equal(read_video("a.tif"), frames)
+    frames[..., 3] = 65535
+    tifffile.imwrite("a.tif", stored, photometric="rgb", planarconfig=planar)
+    assert_array_equal(read_video("a.tif"), frames[..., :3])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [{"photometric": "miniswhite"}, {"colormap": np.uint16([[0], [257], [0]] * np.arange(256))}],
+)
+def test_imagej_lookup_tables_leave_the_values_alone(table):
+    frames = np.random.default_rng(0).integers(0, 256, (5, 20, 24), np.uint8)
+    tifffile.imwrite("a.tif", frames, imagej=True, metadata={"axes": "TYX"}, **table)
+    assert_array_equal(read_video("a.tif"), frames)
+
+
+def test_a_cameras_counter_may_start_again(tmp_path):
+    for value, number in enumerate([9998, 9999, 1, 2, 3]):
+        Image.new("L", (4, 4), value).save(tmp_path / f"IMG_{number:04d}.png")
+    assert read_video(tmp_path)[:, 0, 0].tolist() == [0, 1, 2, 3, 4]
+
+
+def test_a_word_in_the_names_may_be_a_channel(tmp_path):
+    for value, stem in enumerate(["1_DAPI", "2_DAPI", "1_GFP", "2_GFP"]):
+        Image.new("L", (4, 4), value).save(tmp_path / f"{stem}.png")
+    assert read_video(tmp_path, channel=["GFP", "DAPI"])[:, 0, 0].tolist() == [[2, 0], [3, 1]]
