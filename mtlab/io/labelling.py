@@ -70,8 +70,10 @@ def _grey_labels(grey: np.ndarray, lossy: bool, white_page: bool, name: str) -> 
         index = ranks.ravel()[found[1]]
         if len(levels) == 1 and levels[0] > 127:  # all white
             levels, index = np.array([0, 255]), index + 1
-    elif white_page and is_white and _surrounds(grey == top):
+    elif white_page and (is_white or 255 - _SAME <= top <= 255) and _surrounds(grey == top):
         levels, index = np.unique(grey, return_inverse=True)
+    elif white_page and 0 < (low := grey.min()) < top and _surrounds(grey == low):
+        return Labels(grey * (grey != low))  # ilastik, for one, numbers the background 1
     else:
         return Labels(grey)
     if white_page and _surrounds(index == len(levels) - 1):

@@ -23,8 +23,12 @@ from mtlab.numerics.threads import map_ahead
 
 Shape = tuple[int, ...] | None
 
+_WHITE = [[255, 255, 255]]
 
-def read_mask(path: PathLike, frame: int | None = None, *, shape: Shape = None) -> np.ndarray:
+
+def read_mask(
+    path: PathLike, frame: int | None = None, *, shape: Shape = None, clip: PathLike | None = None
+) -> np.ndarray:
     """Read a mask as labels, however it was saved.
 
     Palette indices and grey values are kept, but a black and white mask gives 0 and 1. Colours are
@@ -40,6 +44,8 @@ def read_mask(path: PathLike, frame: int | None = None, *, shape: Shape = None) 
         picture serves for any frame.
     shape : tuple, optional
         The rows and columns of a frame, which ROIs do not tell.
+    clip : str or Path, optional
+        The clip. If both are folders, a mask goes with the frame whose name has its number.
 
     Returns
     -------
@@ -54,7 +60,7 @@ def read_mask(path: PathLike, frame: int | None = None, *, shape: Shape = None) 
     [[1, 0, 0], [0, 0, 0]]
     """
     file = existing_path(path)
-    return _compact(labels_of(_picture(file, frame, shape), str(file)).values)
+    return _compact(labels_of(_picture(file, frame, shape, clip), str(file)).values)
 
 
 def read_objects(
@@ -62,13 +68,14 @@ def read_objects(
     frame: int | None = None,
     *,
     shape: Shape = None,
+    clip: PathLike | None = None,
     like: PathLike | ArrayLike | None = None,
 ) -> np.ndarray:
     """Read a mask of objects: as `read_mask`, but a white page around dark shapes is background.
 
     Parameters
     ----------
-    path, frame, shape
+    path, frame, shape, clip
         As for `read_mask`.
     like : str, Path or array_like, optional
         For a correction, the first mask. Painted objects get the numbers that they have there.
@@ -83,7 +90,7 @@ def read_objects(
         If it is unclear which object of ``like`` a colour stands for.
     """
     file = existing_path(path)
-    labels = labels_of(_picture(file, frame, shape), str(file), white_page=True)
+    labels = labels_of(_picture(file, frame, shape, clip), str(file), white_page=True)
     if like is None or labels.paints is None:
         return _compact(labels.values)
     if isinstance(like, str | os.PathLike):
@@ -97,13 +104,13 @@ def read_objects(
 
 
 def iter_masks(
-    path: PathLike, *, shape: Shape = None, objects: bool = False
+    path: PathLike, *, shape: Shape = None, clip: PathLike | None = None, objects: bool = False
 ) -> Iterator[tuple[int, Frame]]:
     """Stream the masks of a label stack, a folder or a set of ROIs, which may skip frames.
 
     Parameters
     ----------
-    path, shape
+    path, shape, clip
         As for `read_mask`.
     objects : bool
         Take a white page for the background, as `read_objects` does.
@@ -123,9 +130,15 @@ def iter_masks(
     [(7, 24), (8, 24)]
     """
     file, seen = existing_path(path), np.empty((0, 3), int)
-    for frame, picture in _pictures(file, None, shape):
+    white = None  # the label of 255, which is 1 in a frame without other greys
+    for frame, picture in _pictures(file, None, shape, clip):
         values, paints = labels_of(picture, str(file), white_page=objects)
-        if paints is not None and not np.array_equal(paints, seen[: len(paints)]):
+        if paints is None and values.max() == 255 and not picture.is_labels:
+            white = white or (1 if np.array_equal(seen, _WHITE) and 1 not in values else 255)
+            values = np.where(values == 255, white, values)
+        elif white == 255 and paints is not None and np.array_equal(paints, _WHITE):
+            values = (values > 0) * np.uint8(255)
+        elif paints is not None and not np.array_equal(paints, seen[: len(paints)]):
             numbers = _same_colours(paints, seen)
             new = numbers == 0
             numbers[new] = len(seen) + 1 + np.arange(new.sum())
@@ -133,22 +146,26 @@ def iter_masks(
         yield frame, Frame(_compact(values), picture.time, picture.calibration)
 
 
-def _picture(file: Path, frame: int | None, shape: Shape) -> Picture:
+def _picture(file: Path, frame: int | None, shape: Shape, clip: PathLike | None = None) -> Picture:
     wanted = None if frame is None else check_whole(frame, "frame")
-    for _, picture in _pictures(file, wanted, shape):
+    for _, picture in _pictures(file, wanted, shape, clip):
         return picture
     raise InputError(f"{file} holds no mask" + f" for frame {frame}" * (frame is not None))
 
 
-def _pictures(file: Path, only: int | None, shape: Shape) -> Iterator[tuple[int, Picture]]:
+def _pictures(
+    file: Path, only: int | None, shape: Shape, clip: PathLike | None
+) -> Iterator[tuple[int, Picture]]:
     """Each frame's number and picture; or that of the frame ``only``, if the file has it."""
     if file.suffix.lower() in (".roi", ".zip"):
         from mtlab.io.rois import read_rois
 
         yield from read_rois(file, only, shape)
     elif file.is_dir():
-        files = [(n, each) for n, each in _numbered(frame_files(file)) if only in (None, n)]
+        files = [(n, each) for n, each in _by_frame(file, clip) if only in (None, n)]
         yield from map_ahead(lambda each: (each[0], _picture(each[1], None, None)), files)
+    elif file.suffix.lower() in (".json", ".txt", ".csv", ".xml"):
+        raise InputError(f"{file} is not read as labels; give pictures, a label stack or ROIs")
     elif file.suffix.lower() in PICTURE_SUFFIXES and not (is_tiff(file) or is_animation(file)):
         yield 0, _marked_if_own(read_picture(file))
     else:
@@ -161,13 +178,24 @@ def _pictures(file: Path, only: int | None, shape: Shape) -> Iterator[tuple[int,
             yield from enumerate(map(_marked_if_own, pictures), first + start)
 
 
-def _numbered(files: list[Path]) -> list[tuple[int, Path]]:
-    """Mask files with their frames: the last number in their names that varies."""
-    numbers = [[int(n) for n in re.findall(r"\d+", file.stem)] for file in files]
-    for column in zip(*(reversed(each) for each in numbers), strict=False):
-        if len(set(column)) == len(files):
-            return sorted(zip(column, files, strict=True))
-    raise InputError(f"{files[0].parent} must hold one mask a frame, named by the frame's number")
+def _by_frame(folder: Path, clip: PathLike | None) -> list[tuple[int, Path]]:
+    """Mask files with their frames: the clip's pictures of the same numbers, or those numbers."""
+    files = frame_files(folder)
+    if not (numbers := _counter(files)):
+        raise InputError(f"{folder} must hold one mask a frame, named by the frame's number")
+    frames = list(map(int, numbers))
+    is_result = folder.name in ("masks", "labels") and (folder.parent / "run.json").exists()
+    if clip is not None and Path(clip).is_dir() and not is_result:
+        places = {number: k for k, number in enumerate(_counter(frame_files(Path(clip))))}
+        if places.keys() >= set(numbers):
+            frames = [places[number] for number in numbers]
+    return sorted(zip(frames, files, strict=True))
+
+
+def _counter(files: list[Path]) -> tuple[str, ...]:
+    """The digits of the last number in the names that tells all files apart, if one does."""
+    columns = zip(*(reversed(re.findall(r"\d+", file.stem)) for file in files), strict=False)
+    return next((each for each in columns if len(set(map(int, each))) == len(files)), ())
 
 
 def _marked_if_own(picture: Picture) -> Picture:

@@ -189,11 +189,13 @@ def _pairs(
             if labels is not None:
                 yield (number, labels, fixed) if one is truths else (number, fixed, labels)
         return
-    found, missed, scored = iter(results), 0, 0
-    at, labels = -1, None
+    found, reached, missed, scored = iter(results), 0, 0, 0
+    at, labels, first = -1, None, None
     for number, truth in truths:
+        first = number if first is None else first
         while at < number:
             at, labels = next(found, (2**62, None))
+            reached += labels is not None
         if truth is not None and at == number and labels is not None:
             scored += 1
             yield number, labels, truth
@@ -206,6 +208,11 @@ def _pairs(
         )
     if not scored:
         raise InputError("the result and the truth have no frame in common")
+    if first == 1 and missed == 1 and reached == number == scored + 1:
+        raise InputError(
+            f"the truth has frames 1 to {number}, and the result 0 to {number - 1}; "
+            "number the truth from 0"
+        )
     if missed:
         note = f"only {scored} of the truth's {missed + scored} frames are in the result"
         warnings.warn(note, stacklevel=2)

@@ -199,11 +199,12 @@ def read_marks(
     A stack gives its frame ``at``, or the corrected one. The colours of a correction get the
     numbers of the input "mask", or else of the labels ``first``.
     """
-    marks = {}
+    marks, clip = {}, inputs.get("clip")
     for role, file in inputs.items():
         if role.startswith(CORRECTION):
             frame = int(role.removeprefix(CORRECTION))
-            marks[role] = read_objects(file, frame, shape=shape, like=inputs.get("mask", first))
+            like = inputs.get("mask", first)
+            marks[role] = read_objects(file, frame, shape=shape, clip=clip, like=like)
         elif role in ("mask", "scribbles"):
-            marks[role] = read_mask(file, at, shape=shape)
+            marks[role] = read_mask(file, at, shape=shape, clip=clip)
     return {role: check_mask(labels, shape, str(inputs[role])) for role, labels in marks.items()}

@@ -58,16 +58,27 @@ def score(
        frame    iou
     0      1  0.667
     """
+    clip = None
     if is_path(found):
-        found, textures = _read(existing_path(found), None, textures)
+        clip = _clip_of(path := existing_path(found))
+        found, textures = _read(path, None, textures)
     results = LabelStream(found, "the result")
     textures = results.textures if textures is None else textures
     if is_path(truth):
-        truth, _ = _read(existing_path(truth), results.shape, textures)
+        truth, _ = _read(existing_path(truth), results.shape, textures, clip)
     return score_labels(results, LabelStream(truth, "the truth"), textures, match, ignore)
 
 
-def _read(path: Path, shape: tuple[int, ...] | None, textures: bool | None) -> tuple[Any, Any]:
+def _clip_of(folder: Path) -> Path | None:
+    """The clip of a run, if it is still there. The truth may be numbered like its pictures."""
+    entry = (folder / NAME).is_file() and read_record(folder).get("inputs", {}).get("clip")
+    places = (folder / entry["relative"], Path(entry["path"])) if entry else ()
+    return next(filter(Path.exists, places), None)
+
+
+def _read(
+    path: Path, shape: tuple[int, ...] | None, textures: bool | None, clip: Path | None = None
+) -> tuple[Any, Any]:
     """The labels in a file, folder or run, and whether they are textures."""
     lone_label, is_track = 1, False
     if (path / NAME).is_file():
@@ -82,7 +93,7 @@ def _read(path: Path, shape: tuple[int, ...] | None, textures: bool | None) -> t
     has_void = not is_track and _has_palette(path)
 
     def frames() -> Iterator[tuple[int, np.ndarray]]:
-        for number, labels in iter_masks(path, shape=shape, objects=not textures):
+        for number, labels in iter_masks(path, shape=shape, clip=clip, objects=not textures):
             if has_void and (void := labels == LEFT_OUT).any() and LEFT_OUT - 1 not in labels:
                 yield number, np.where(void, np.int16(-1), labels)
             else:

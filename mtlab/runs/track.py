@@ -79,12 +79,13 @@ class TrackJob(Job):
         clip = inputs["clip"]
         frame = next(self.read(clip, at, at + 1))
         if file := inputs.get("mask"):
-            mask = check_mask(read_objects(file, at, shape=frame.shape), frame.shape, str(file))
+            objects = read_objects(file, at, shape=frame.shape, clip=clip)
+            mask = check_mask(objects, frame.shape, str(file))
             if not mask.any():
                 raise InputError(f"{file} is an empty mask: it marks no object")
             return mask
         if file := inputs.get("scribbles"):
-            strokes = read_marks({"scribbles": file}, frame.shape, at)["scribbles"]
+            strokes = read_marks({"clip": clip, "scribbles": file}, frame.shape, at)["scribbles"]
             return mtlab.mask_from_scribbles(frame, strokes)
         if self.from_motion is not None:
             return mtlab.mask_from_motion(self.read(clip, at, self.stop), self.from_motion)

@@ -1,0 +1,54 @@
+"""Masks and truth as other programs number them: frames from 1, and a background that is not 0."""
+
+import numpy as np
+import pytest
+import tifffile
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+from mtlab import InputError, read_mask, score
+from mtlab.io import iter_masks, read_objects
+from mtlab.runs.track import TrackJob
+
+MASKS = np.zeros((5, 48, 64), bool)
+for place, mask in enumerate(MASKS):
+    mask[14:34, 8 + 4 * place : 28 + 4 * place] = True
+
+
+def save(folder, pictures):
+    folder.mkdir()
+    for number, picture in pictures.items():
+        Image.fromarray(np.uint8(picture)).save(folder / f"{folder.name}_{number:04d}.png")
+    return folder
+
+
+@pytest.mark.parametrize("numbers", [range(1, 6), range(100, 150, 10)])
+def test_masks_go_with_the_pictures_of_their_numbers(tmp_path, numbers):
+    clip = save(tmp_path / "frame", dict(zip(numbers, 40 + 150 * MASKS, strict=True)))
+    truth = save(tmp_path / "truth", {numbers[k]: 255 * MASKS[k] for k in (1, 3)})
+    TrackJob(at=1).run({"clip": clip, "mask": truth}, tmp_path / "run", progress=False)
+    assert_array_equal(read_mask(tmp_path / "run/masks", 1), MASKS[1])
+    table = score(tmp_path / "run", truth)
+    assert table["frame"].tolist() == [1, 3]
+    assert table["iou"].min() > 0.9
+
+
+def test_truth_that_counts_from_one_is_refused_without_the_clip(tmp_path):
+    truth = save(tmp_path / "truth", dict(enumerate(255 * MASKS, 1)))
+    with pytest.raises(InputError, match="frames 1 to 5, and the result 0 to 4"):
+        score(MASKS, truth)
+
+
+@pytest.mark.parametrize("present", [(1, 0, 1, 0, 0), (0, 1, 1, 0, 1)])
+def test_white_keeps_its_label_while_another_grey_comes_and_goes(tmp_path, present):
+    stack = np.uint8(255 * MASKS)
+    stack[np.flatnonzero(present), 40:46, 5:20] = 127
+    tifffile.imwrite(tmp_path / "a.tif", stack)
+    found = [labels for _, labels in iter_masks(tmp_path / "a.tif")]
+    assert len(np.unique(np.array(found)[MASKS])) == 1
+
+
+@pytest.mark.parametrize(("ground", "paint"), [(1, 2), (250, 10), (250, 0), (20, 200)])
+def test_a_background_that_is_not_zero_is_no_object(tmp_path, ground, paint):
+    Image.fromarray(np.uint8(np.where(MASKS[0], paint, ground))).save(tmp_path / "a.png")
+    assert_array_equal(read_objects(tmp_path / "a.png") > 0, MASKS[0])
