@@ -81,7 +81,8 @@ class SegmentJob(Job):
                 {"label": label, "share": region.mean(), "zero_share": found.zero_shares[label]}
             )
             if library and region.any():
-                divergences = library.divergences(self.frames(clip, False), region)
+                again = self.frames(clip, False)
+                divergences = library.divergences(again, region, steady=self.steady)
                 classes[-1] |= {"name": next(iter(divergences)), "divergences": divergences}
         if self.learn:
             save_model(drafts / "library.json", self._learnt(clip, self.learn, regions))
@@ -97,7 +98,10 @@ class SegmentJob(Job):
             raise InputError(
                 f"--learn needs a name of its own for each of the {len(regions)} classes"
             )
-        models = (mtlab.TextureModel.fit(self.frames(clip, False), region) for region in regions)
+        models = (
+            mtlab.TextureModel.fit(self.frames(clip, False), region, steady=self.steady)
+            for region in regions
+        )
         return mtlab.TextureLibrary(dict(zip(names, models, strict=True)))
 
     def _follow(self, frames: Iterator[Frame], options: dict[str, Any], drafts: Path) -> Outcome:

@@ -42,8 +42,9 @@ def textures():
     rng = np.random.default_rng(0)
     rows, columns = np.mgrid[:64, :96]
     disc = np.hypot(rows - 30, columns - 40) < 23
-    ground = ndimage.gaussian_filter(rng.normal(size=(64, 96)), 2, mode="wrap")
-    drift = np.stack([ndimage.shift(ground, (0, 0.3 * t), mode="grid-wrap") for t in range(14)])
+    # A ground that slid without renewing itself would be a camera's pan.
+    ground = ndimage.gaussian_filter(rng.normal(size=(14, 64, 96)), (2.5, 2, 2), mode="wrap")
+    drift = np.stack([ndimage.shift(ground[t], (0, 0.3 * t), mode="grid-wrap") for t in range(14)])
     boil = ndimage.gaussian_filter(rng.normal(size=drift.shape), (0.6, 1.5, 1.5))
     frames = 128 + 30 * np.where(disc, boil / boil.std(), drift / drift.std())
     return np.clip(frames + rng.normal(0, 1, frames.shape), 20, 235).astype(np.uint8), disc
