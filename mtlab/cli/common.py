@@ -12,6 +12,15 @@ def one_line(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
+def expanded(names: list[str]) -> list[str]:
+    """The names with each pattern replaced by its files, which Windows' shells leave to us."""
+    import glob
+    import os
+
+    found = ([] if os.path.lexists(name) else sorted(glob.glob(name)) for name in names)  # noqa: PTH207
+    return [each for name, files in zip(names, found, strict=True) for each in files or [name]]
+
+
 def add_worker_arguments(parser: Any) -> None:
     """Declare the options of a command that does many runs."""
     add = parser.add_argument

@@ -4,7 +4,13 @@ import argparse
 import sys
 from typing import Any
 
-from mtlab.cli.common import add_worker_arguments, compile_notice, one_line, report_failures
+from mtlab.cli.common import (
+    add_worker_arguments,
+    compile_notice,
+    expanded,
+    one_line,
+    report_failures,
+)
 
 
 def add_clip_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,6 +51,7 @@ def run_job(kind: Any, arguments: argparse.Namespace, inputs: dict[str, str | No
     job = kind(**{name: value for name, value in options.items() if value is not None})
     paths = {role: path for role, path in inputs.items() if path is not None}
     where = arguments.workers, arguments.scheduler, arguments.timeout
+    arguments.clips = expanded(arguments.clips)
     has_placeholder = any("{name}" in path for path in paths.values())
     if len(arguments.clips) > 1 or has_placeholder or any(each is not None for each in where):
         return _run_batch(job, arguments, paths, where)

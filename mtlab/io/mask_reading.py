@@ -23,6 +23,7 @@ from mtlab.numerics.threads import map_ahead
 
 Shape = tuple[int, ...] | None
 
+ROI_SUFFIXES = (".roi", ".zip")
 _WHITE = [[255, 255, 255]]
 
 
@@ -150,14 +151,16 @@ def _picture(file: Path, frame: int | None, shape: Shape, clip: PathLike | None 
     wanted = None if frame is None else check_whole(frame, "frame")
     for _, picture in _pictures(file, wanted, shape, clip):
         return picture
-    raise InputError(f"{file} holds no mask" + f" for frame {frame}" * (frame is not None))
+    for first, _ in _pictures(file, None, shape, clip):
+        raise InputError(f"{file} holds no mask for frame {frame}; its first is for frame {first}")
+    raise InputError(f"{file} holds no mask")
 
 
 def _pictures(
     file: Path, only: int | None, shape: Shape, clip: PathLike | None
 ) -> Iterator[tuple[int, Picture]]:
     """Each frame's number and picture; or that of the frame ``only``, if the file has it."""
-    if file.suffix.lower() in (".roi", ".zip"):
+    if file.suffix.lower() in ROI_SUFFIXES:
         from mtlab.io.rois import read_rois
 
         yield from read_rois(file, only, shape)

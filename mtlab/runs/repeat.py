@@ -52,7 +52,9 @@ def repeat_run(
         if command == "figures":
             yield from _repeat_figures(record["figures"], names, folder, again)
         elif command == "batch":
-            for name in record["parameters"].get("folders", ()):
+            if not (finished := record["parameters"].get("folders")):
+                raise InputError(f"no clip succeeded in {folder}, so there is nothing to repeat")
+            for name in finished:
                 check_choice(name, [entry.name for entry in folder.iterdir()], "clip's folder")
                 yield replace(_repeat_job(folder / name, again / name), name=name)
         else:

@@ -12,6 +12,7 @@ from PIL import Image
 from mtlab.io import iter_masks
 from mtlab.io.exchange import LEFT_OUT
 from mtlab.io.files import existing_path
+from mtlab.io.mask_reading import ROI_SUFFIXES
 from mtlab.measure.labels import LabelStream
 from mtlab.measure.scores import score_labels
 from mtlab.numerics.checks import InputError
@@ -61,12 +62,20 @@ def score(
     clip = None
     if is_path(found):
         clip = _clip_of(path := existing_path(found))
-        found, textures = _read(path, None, textures)
+        shape = _shape_of(truth) if path.suffix.lower() in ROI_SUFFIXES else None
+        found, textures = _read(path, shape, textures)
     results = LabelStream(found, "the result")
     textures = results.textures if textures is None else textures
     if is_path(truth):
         truth, _ = _read(existing_path(truth), results.shape, textures, clip)
     return score_labels(results, LabelStream(truth, "the truth"), textures, match, ignore)
+
+
+def _shape_of(truth: Any) -> tuple[int, ...] | None:
+    """The size of the truth's frames, where it can be had without using up a stream."""
+    if is_path(truth):
+        return LabelStream(_read(existing_path(truth), None, None)[0], "the truth").shape
+    return None if isinstance(truth, Iterator) else LabelStream(truth, "the truth").shape
 
 
 def _clip_of(folder: Path) -> Path | None:

@@ -58,6 +58,8 @@ class TrackJob(Job):
             nonlocal lost
             for step in mtlab.iter_tracking(stream, mask, **options) if solved is None else solved:
                 rows = [row | {"frame": self.start + step.index} for row in step.rows]
+                if self.frame_interval:
+                    rows = [row | {"time": row["frame"] * self.frame_interval} for row in rows]
                 table.writerows([cell(row[name]) for name in COLUMNS] for row in rows)
                 lost += any(row["status"] == "lost" for row in rows)
                 yield step.mask, step_labels(step)
@@ -109,6 +111,8 @@ class TrackJob(Job):
         corrections = {frame: marks[role] for role, frame in frames.items()}
         absent: dict[int, list[int]] = {}
         for frame, label in self.absent or ():
+            if not (self.find_new or any(label in each for each in (mask, *corrections.values()))):
+                raise InputError(f"--absent names object {label}, which no mask holds")
             absent.setdefault(self._offset(frame, "--absent", stop), []).append(label)
         at = 0 if self.at is None else self.at - self.start
         options = {name: getattr(self, name) for name in ("method", "smoothness", "find_new")}

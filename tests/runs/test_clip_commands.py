@@ -335,3 +335,17 @@ def test_the_first_compilation_says_why_it_waits(capsys):
         with compile_notice():
             double(1), double(1.0)
         assert capsys.readouterr().err.count("Compiling") == expected
+
+
+def test_track_applies_the_interval_and_scores_its_rois(command, footage):
+    line = "track objects.mkv --mask red.png --start 1 --frame-interval 3 --export rois -o out"
+    assert command(line)[0] == 0
+    for name in ("track", "measurements"):
+        assert_allclose(pd.read_csv(f"out/{name}.csv")["time"], 3 * np.arange(1, 8))
+    assert "all: iou 1.0," in command("score out/rois.zip out")[1]
+
+
+def test_an_unknown_object_cannot_be_absent(command, footage):
+    code, _, errors = command("track objects.mkv --mask red.png --absent 3 2 -o out")
+    assert code == 2
+    assert "object 2, which no mask holds" in errors[0]

@@ -64,3 +64,18 @@ def test_clips_run_on_a_cluster(command, textures):
     with distributed.LocalCluster(**layout) as cluster:
         assert command(f"segment a.npy -o out --scheduler {cluster.scheduler_address}")[0] == 0
     assert np.array_equal(read_mask("out/a/labels.png"), mtlab.segment_textures(textures[0]).labels)
+
+
+def test_patterns_work_where_the_shell_leaves_them(command, textures):
+    for name in ("a.npy", "b.npy", "[ab].npy"):
+        np.save(name, textures[0][:4])
+    assert "2 of 2 clips done" in command("segment ?.npy -o both")[1]
+    assert command("segment [ab].npy -o one")[0] == 0
+    assert Path("one/labels.png").exists()
+
+
+def test_a_batch_without_results_does_not_count_as_repeated(command):
+    assert command("segment a.npy b.npy -o out")[0] == 1
+    code, _, errors = command("repeat out")
+    assert code == 2
+    assert "nothing to repeat" in errors[0]
