@@ -16,8 +16,20 @@ OTHERS = [name for name in NAMES if not name.startswith(TESTED_APART)]
 
 CLAIMS = {
     "start": ["fountain.score(labels)['iou'] > 0.8", "0.7 < masks[-1].sum() / masks[0].sum() < 2"],
-    "your-own-footage": ["explorer.result.masks[-1].any()"],
-    "sweep": ["len(found.failures) == 0"],
+    "your-own-footage": [
+        "np.array_equal(mtlab.read_video(folder / 'masks') > 0, explorer.result.masks > 0)",
+        "any(texture_folder.iterdir())",
+    ],
+    "your-own-method": [
+        "scores.loc['ours', 'trees'] < 0.2 and scores.loc['ours', 'fountain'] > 0.6",
+        "scores.loc['default'].min() > 0.8",
+        "overlaps['paper with our force'] > 0.95 > overlaps['paper']",
+    ],
+    "sweep": [
+        "len(found.failures) == 0",
+        "by_noise = found.table.groupby('noise').ari.mean()\nby_noise[24] < by_noise[0] - 0.05",
+        "by_frames = found.table.groupby('frames').ari.mean()\nby_frames[12] > by_frames[2] + 0.05",
+    ],
 }
 
 
