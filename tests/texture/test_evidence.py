@@ -88,6 +88,13 @@ def test_features_must_fit_the_clip(compose, disc, shape, cause):
         segment_textures(compose(disc), features=np.zeros(shape))
 
 
+def test_a_dead_zone_makes_slow_motion_count_as_still(compose):
+    bands = np.digitize(np.indices((96, 144))[1], [48, 96])
+    slow, fast = compose(0 * bands), compose(0 * bands + 2)
+    frames = np.choose(bands, [slow[[0] * 10], slow, fast])
+    assert ari(segment_textures(frames, dead_zone=0.6).labels, bands == 2) > 0.9
+
+
 def test_confidence_is_low_where_the_split_is_arbitrary(compose, disc):
     clear, forced = (segment_textures(compose(truth)) for truth in (2 * disc, 1 + 0 * disc))
     assert forced.confidence.mean() < 0.55 < 0.85 < clear.confidence.mean()

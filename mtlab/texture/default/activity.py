@@ -10,7 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mtlab.numerics.images import noise_level
+from mtlab.numerics.images import noise_level, resize
 from mtlab.texture.default.settings import Settings
 from mtlab.texture.field.data import MotionData, once
 from mtlab.texture.frames.light import without_shading
@@ -19,6 +19,7 @@ _SIDE = (5, 5)
 _SHORT_SHARE = 1 / 6  # of the change within bursts, beside that between them
 _COARSE_NOISE = 0.07  # the share of white noise's variance that is left on the coarse grid
 _SHADING = 1.8  # coarse pixels; smoother change may be light
+_MOVING = (0.02, 0.15)  # shares of moving pixels, from "still" to "moving"
 _RIM = 4  # coarse pixels
 _LAG = 2  # bursts between the pictures that are compared where regions move
 
@@ -29,6 +30,7 @@ class _Ground(NamedTuple):
     gradient: np.ndarray  # (h, w): the mean picture's, squared
     noise: float
     contrast: float
+    allowed: np.ndarray | float  # 0 where the user's own dead zone leaves no motion
 
 
 def clip_activity(data: MotionData, settings: Settings) -> np.ndarray:
@@ -67,7 +69,9 @@ def _log_ratio(power: np.ndarray, ground: _Ground, settings: Settings) -> np.nda
     sharp = ground.gradient > ground.gradient.mean()
     slip = 4 * np.quantile(excess[sharp] / ground.gradient[sharp], 0.25) if sharp.any() else 0
     slip = np.clip(slip, settings.misalignment**2 / 6, settings.misalignment**2)
-    return np.log1p(excess / (np.float32(least) + np.float32(slip) * ground.gradient))
+    return np.log1p(
+        ground.allowed * excess / (np.float32(least) + np.float32(slip) * ground.gradient)
+    )
 
 
 @once
@@ -85,4 +89,9 @@ def _ground(data: MotionData) -> _Ground:
     gradient = np.abs(cv2.blur(down * down + right * right, _SIDE))
     noise = np.median([noise_level(burst[0]) for burst in data.changes[::3]]) ** 2 / 2
     change = np.square(coarse.changes).mean(1) / 2
-    return _Ground(detail - mean, change, gradient, float(noise), float(mean[coarse.trusted].var()))
+    allowed: np.ndarray | float = 1.0
+    if data.settings.given:
+        moving = resize(np.mean(data.motion != 0, (0, 1), np.float32), mean.shape)
+        allowed = np.interp(cv2.blur(moving, _SIDE), _MOVING, [0, 1]).astype(np.float32)
+    contrast = float(mean[coarse.trusted].var())
+    return _Ground(detail - mean, change, gradient, float(noise), contrast, allowed)

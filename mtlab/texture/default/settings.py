@@ -51,7 +51,7 @@ class Settings:
     shrinkage: float = 0.13  # of the classes' covariance, as a share of its trace
     doubt: float = 0.15  # a rival grouping that costs this much more is e times less likely
     # The log odds that two classes are different textures: weights on `start.pair_traits`.
-    distinctness: tuple[float, ...] = (1.03, -0.8, 3.64, 0.45, 1.78, -1.36, 1.8)
+    distinctness: tuple[float, ...] = (1.54, -0.35, 3.02, 1.68, 1.9, -1.9, 0.75)
 
     # The cuts
     gamma: float = 1.4  # a pixel of boundary

@@ -1,7 +1,7 @@
 """Motion maps: the scalar normal flow of eq. 1-2."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice, pairwise
 from operator import length_hint
 
@@ -61,6 +61,8 @@ class MotionSettings:
         The usual time between frames, which is the unit of time.
     knee : float
         As in `Measurement`.
+    given : bool
+        Whether the user has said what counts as still, by η or the dead zone.
     """
 
     window: int
@@ -68,6 +70,7 @@ class MotionSettings:
     dead_zone: float
     frame_gap: float = 1.0
     knee: float = 1.0
+    given: bool = field(default=False, repr=False)
 
     def measure(self, before: np.ndarray, after: np.ndarray, steps: float = 1.0) -> np.ndarray:
         """The motion map between two grey float32 pictures that lie ``steps`` frames apart."""
@@ -182,7 +185,8 @@ def calibrate(
         zone = max(measurement.noise_share * noise / window / max(floor, least), 0.2 * speed)
     else:
         zone = check_real(dead_zone, "dead_zone", 0) / reduction
-    return MotionSettings(int(window), floor, zone, reader.frame_gap, measurement.knee)
+    given = noise_floor is not None or dead_zone is not None
+    return MotionSettings(int(window), floor, zone, reader.frame_gap, measurement.knee, given)
 
 
 def _pairs(reader: FrameReader) -> Iterator[tuple[Frame, Frame, Pair]]:

@@ -63,6 +63,8 @@ def camera_poses(
     before, after = (np.median(np.abs(tracks - where)[seen].mean(0)) for where in (start, followed))
     if after > _CALMER * before and not moving:
         return None
+    if not moving:  # until the camera has clearly left its place, warping only adds error
+        seen &= np.maximum.accumulate(moved) > _RIGID / 2
     poses = np.tile(np.eye(3), (len(greys), 1, 1))
     for t, (turn, shift) in enumerate(zip(a[:, 0], b[:, 0], strict=True), 1):
         found = [[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]]
