@@ -67,7 +67,8 @@ class VideoFile:
                     aspect = float(stream.sample_aspect_ratio or 1)
                     shape = Calibration(aspect=1 / aspect if decoded.orientation > 4 else aspect)
                     codec = stream.codec_context.codec
-                    lossy = codec.lossy and not codec.lossless
+                    # H.264 and HEVC can be lossless, but labels would not be kept as YUV.
+                    lossy = codec.lossy and not (codec.lossless and "yuv" not in frame.format.name)
                 if count > start:
                     pixels = to_array(frame)
                     has_alpha = pixels.shape[2:] in ((2,), (4,))

@@ -63,15 +63,15 @@ def _label_stack(path: Path) -> Iterator[Add]:
 
     numbers: list[int] = []
     times: list[Any] = []
-    top, unit = 1, ""
+    top, unit, has_left_out = 1, "", False
 
     def add(index: int, labels: Frame) -> None:
-        nonlocal top, unit
+        nonlocal top, unit, has_left_out
         if numbers and index != numbers[-1] + 1:
             raise InputError(f"a label stack cannot skip from frame {numbers[-1]} to {index}")
         pixels = np.asarray(labels).astype(np.uint16)
         if labels.dtype.kind in "if" and labels.min() < 0:
-            pixels[np.asarray(labels) < 0] = LEFT_OUT
+            pixels[np.asarray(labels) < 0], has_left_out = LEFT_OUT, True
         size, name, aspect = labels.calibration
         top, unit = max(top, int(pixels.max())), name if size else ""
         tiff.write(
@@ -98,6 +98,8 @@ def _label_stack(path: Path) -> Iterator[Add]:
         )
     if count > 1 and None not in times:
         facts["finterval"] = f"{np.median(np.abs(np.diff(times))):.12g}"
+    if has_left_out:
+        facts["mtlab_left_out"] = LEFT_OUT
     facts["mtlab_first_frame"] = numbers[0]
     tifffile.tiffcomment(path, "".join(f"{key}={value}\n" for key, value in facts.items()))
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -166,7 +167,7 @@ def _pictures(
         yield from read_rois(file, only, shape)
     elif file.is_dir():
         files = [(n, each) for n, each in _by_frame(file, clip) if only in (None, n)]
-        yield from map_ahead(lambda each: (each[0], _picture(each[1], None, None)), files)
+        yield from map_ahead(lambda each: (each[0], _only_picture(each[1])), files)
     elif file.suffix.lower() in (".json", ".txt", ".csv", ".xml"):
         raise InputError(f"{file} is not read as labels; give pictures, a label stack or ROIs")
     elif file.suffix.lower() in PICTURE_SUFFIXES and not (is_tiff(file) or is_animation(file)):
@@ -179,6 +180,13 @@ def _pictures(
         if start >= 0:
             pictures = source.pictures(start, None if only is None else start + 1)
             yield from enumerate(map(_marked_if_own, pictures), first + start)
+
+
+def _only_picture(file: Path) -> Picture:
+    pictures = list(islice(_pictures(file, None, None, None), 2))
+    if len(pictures) != 1:
+        raise InputError(f"{file} is a stack, but a folder must hold one mask a file")
+    return pictures[0][1]
 
 
 def _by_frame(folder: Path, clip: PathLike | None) -> list[tuple[int, Path]]:
@@ -198,7 +206,10 @@ def _by_frame(folder: Path, clip: PathLike | None) -> list[tuple[int, Path]]:
 def _counter(files: list[Path]) -> tuple[str, ...]:
     """The digits of the last number in the names that tells all files apart, if one does."""
     columns = zip(*(reversed(re.findall(r"\d+", file.stem)) for file in files), strict=False)
-    return next((each for each in columns if len(set(map(int, each))) == len(files)), ())
+    counters = [each for each in columns if len(set(map(int, each))) == len(files)]
+    if len(files) == 1:  # nothing varies, so take the longest: mask_0040_v2
+        counters.sort(key=lambda each: -len(each[0]))
+    return counters[0] if counters else ()
 
 
 def _marked_if_own(picture: Picture) -> Picture:

@@ -41,7 +41,8 @@ def read_picture(path: Path) -> Picture:
             upright(pixels, image.getexif().get(ExifTags.Base.Orientation, 1)),
             _palette(image) if image.mode == "P" else None,
             has_alpha=pixels.shape[2:] in ((2,), (4,)),
-            lossy=image.format in ("JPEG", "MPO", "AVIF"),
+            lossy=image.format in ("JPEG", "MPO", "AVIF")
+            or (image.format == "WEBP" and b"VP8L" not in path.read_bytes()),
         )
 
 

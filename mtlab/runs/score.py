@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 from mtlab.io import iter_masks
 from mtlab.io.exchange import LEFT_OUT
@@ -99,7 +99,7 @@ def _read(
             lone_label = _lone_label(path / "track.csv")
         places = ("masks",) if is_track else ("labels.png", "labels")
         path = next((path / name for name in places if (path / name).exists()), path / places[0])
-    has_void = not is_track and _has_palette(path)
+    has_void = not is_track and _has_void(path)
 
     def frames() -> Iterator[tuple[int, np.ndarray]]:
         for number, labels in iter_masks(path, shape=shape, clip=clip, objects=not textures):
@@ -120,11 +120,15 @@ def _lone_label(table: Path) -> int:
     return int(*labels) if len(labels) == 1 and min(labels).isdecimal() else 1
 
 
-def _has_palette(path: Path) -> bool:
-    """In palette files, mtlab's and those of DAVIS, 255 marks pixels without a label."""
+def _has_void(path: Path) -> bool:
+    """Whether 255 is no label: in palette files, mtlab's and DAVIS's, and where a stack says so."""
     file = min(path.glob("[!.]*.png"), default=path) if path.is_dir() else path
     try:
-        with Image.open(file, formats=["PNG"]) as picture:
+        with Image.open(file, formats=["PNG", "TIFF"]) as picture:
+            if picture.format == "TIFF":
+                return "mtlab_left_out" in str(
+                    picture.getexif().get(ExifTags.Base.ImageDescription)
+                )
             return picture.mode == "P"
     except OSError:
         return False

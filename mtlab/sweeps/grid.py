@@ -16,6 +16,7 @@ import numpy as np
 
 from mtlab import scenes
 from mtlab.io.files import PathLike, existing_path, local_path
+from mtlab.io.folders import picture_files
 from mtlab.numerics.checks import InputError, check_choice
 from mtlab.runs.record import describe_inputs, input_hash, plain
 from mtlab.sweeps.dispatch import Dispatcher
@@ -213,14 +214,15 @@ def _checked_clip(clip: PathLike) -> str:
 
 
 def _files_among(values: Mapping[str, list[Any]]) -> dict[str, Path]:
-    """The clips, and other values that name a file: their content is part of a run's key."""
+    """The clips, and other values that name a file or pictures, whose content is part of a key."""
     files = {}
     for name, listed in values.items():
         for value in listed:
             if isinstance(value, str | os.PathLike) and value not in scenes.NAMES:
                 with suppress(OSError, RuntimeError, InputError):  # text that cannot be a path
                     path = local_path(value)
-                    if path.is_file() or (name in ("clip", "source") and path.is_dir()):
+                    is_clip = name in ("clip", "source")
+                    if path.is_file() or (path.is_dir() and (is_clip or picture_files(path))):
                         files[str(value)] = path
     return files
 

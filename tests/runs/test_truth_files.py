@@ -1,4 +1,4 @@
-"""Masks and truth as other programs number them: frames from 1, and a background that is not 0."""
+"""Masks and truth as other programs number and save them."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from mtlab import InputError, read_mask, score
+from mtlab import InputError, read_mask, score, sweep, write_mask, write_masks, write_video
 from mtlab.io import iter_masks, read_objects
 from mtlab.runs.track import TrackJob
 
@@ -52,3 +52,43 @@ def test_white_keeps_its_label_while_another_grey_comes_and_goes(tmp_path, prese
 def test_a_background_that_is_not_zero_is_no_object(tmp_path, ground, paint):
     Image.fromarray(np.uint8(np.where(MASKS[0], paint, ground))).save(tmp_path / "a.png")
     assert_array_equal(read_objects(tmp_path / "a.png") > 0, MASKS[0])
+
+
+def test_a_lone_masks_frame_is_its_longest_number(tmp_path):
+    write_mask(tmp_path / "mask_0003_v2.png", MASKS[3])
+    assert score(MASKS, tmp_path)[["frame", "iou"]].to_numpy().tolist() == [[3, 1]]
+
+
+def test_a_folder_of_label_stacks_is_not_cut_to_their_first_pages(tmp_path):
+    for part in (0, 1):
+        write_masks(tmp_path / f"part{part}.tif", MASKS)
+    with pytest.raises(InputError, match="is a stack"):
+        score(MASKS, tmp_path)
+
+
+@pytest.mark.parametrize(("label", "objects"), [(-1, [1]), (255, [1, 255])])
+def test_a_stack_tells_left_out_pixels_from_object_255(tmp_path, label, objects):
+    labels = MASKS.astype(int)
+    labels[:, :5] = label
+    write_masks(tmp_path / "a.tif", labels)
+    assert score(MASKS, tmp_path / "a.tif")["object"].unique().tolist() == objects
+
+
+def test_lossy_webp_and_video_masks_have_one_object(tmp_path):
+    masks = np.roll(MASKS, 1, axis=1)
+    Image.fromarray(np.uint8(255 * masks[0])).save(tmp_path / "a.webp", quality=60)
+    assert_array_equal(read_mask(tmp_path / "a.webp"), masks[0])
+    write_video(tmp_path / "a.mp4", np.uint8(255 * masks), rate=5)
+    assert_array_equal([labels for _, labels in iter_masks(tmp_path / "a.mp4")], masks)
+
+
+def test_a_sweep_runs_again_when_a_folder_of_truth_changes(tmp_path):
+    truth = save(tmp_path / "truth", {0: MASKS[0]})
+
+    def kept():
+        grid = {"truth": truth}
+        return sweep(lambda truth: None, grid, folder=tmp_path / "sweep", workers=1).reused
+
+    assert [kept(), kept()] == [0, 1]
+    write_mask(truth / "truth_0000.png", MASKS[1], overwrite=True)
+    assert kept() == 0
