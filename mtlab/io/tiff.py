@@ -22,7 +22,7 @@ _GREY = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK)
 _CONVERTED_BY_PILLOW = (PHOTOMETRIC.SEPARATED, PHOTOMETRIC.CIELAB)
 _ALPHA = (tifffile.EXTRASAMPLE.ASSOCALPHA, tifffile.EXTRASAMPLE.UNASSALPHA)
 _PLAIN = ("generic", "uniform")  # tifffile's kinds of series for files that name no axes
-_MOST_CHANNELS = 16  # a page that is no wider is a row of an array with its channels last
+_MOST_CHANNELS = 8  # a page that is no wider is a row of an array with its channels last
 _AXES = {"C": "channel", "E": "channel", "S": "channel", "Z": "plane"}
 
 
@@ -88,7 +88,7 @@ class TiffStack:
         del outer[len(outer) - sum(n > 1 for n in page.shape) :]
         if _pages_are_rows(series):
             outer[-1:] = [("S", page.imagewidth)]
-        elif series.axes.index("Y") < len(series.axes) - len(page.axes):
+        elif any(code in "YX" for code, _ in outer):
             raise InputError(f"{self.path} has the axes {series.axes}; save it with Y and X last")
         # tifffile stores four channels of an array as RGBA, whatever they are.
         if outer and page.samplesperpixel == 4 and _has_unnamed_axes(tiff, number):
@@ -173,8 +173,8 @@ def _pages_are_rows(series: Any) -> bool:
     """Whether tifffile saved (..., rows, columns, channels) with a page for each row."""
     if series.kind != "shaped" or series.keyframe.axes != "YX" or min(series.shape[-3:]) < 2:
         return False
-    if series.axes.endswith("QQYX"):
-        return series.shape[-1] <= _MOST_CHANNELS < series.shape[-3]
+    if series.axes.endswith("QYX"):
+        return series.shape[-1] <= _MOST_CHANNELS < min(series.shape[-3:-1]) / 2
     return series.axes.endswith(("YXC", "YXS"))
 
 

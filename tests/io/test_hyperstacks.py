@@ -262,6 +262,20 @@ def test_an_array_with_its_channels_last(count, metadata, compression):
         read_video("a.tif")
 
 
+@pytest.mark.parametrize("metadata", [{}, {"axes": "TYXC"}])
+def test_an_array_with_one_channel_last(metadata):
+    frames = np.random.default_rng(0).integers(0, 4000, (6, 20, 24), np.uint16)
+    tifffile.imwrite("a.tif", frames[..., None], metadata=metadata)
+    assert_array_equal(read_video("a.tif"), frames)
+
+
+def test_a_folder_of_arrays_with_their_channels_last(tmp_path):
+    frames = np.random.default_rng(0).integers(0, 4000, (3, 20, 24, 2), np.uint16)
+    for number, frame in enumerate(frames):
+        tifffile.imwrite(tmp_path / f"{number}.tif", frame)
+    assert_array_equal(read_video(tmp_path, channel=[0, 1]), frames)
+
+
 def test_pages_that_are_no_pictures_are_refused():
     tifffile.imwrite("a.tif", np.zeros((20, 24, 6), np.uint8), metadata={"axes": "YXT"})
     with pytest.raises(InputError, match="axes YXT"):
