@@ -136,7 +136,7 @@ def noise() -> None:
             noisy = (mtlab.scenes.add_noise(scene.frames, sigma, seed=seed) for sigma in range(13))
             scores.append([ari(segment(frames, 2), scene.truth) for frames in noisy])
         rows[name] = [np.mean(scores, 0)[0], *np.max(np.array(scores)[:, :1] - scores, 0)[1:]]
-    table("Rendered scenes: clean ARI, then the largest fall at each σ", range(13), rows)
+    table("Rendered scenes: clean ARI, then the largest fall at each σ", map(str, range(13)), rows)
 
 
 def speed(data: Path) -> None:

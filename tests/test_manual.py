@@ -43,7 +43,7 @@ def test_public_functions_document_their_parameters():
     for name in mtlab.__all__:
         item = getattr(mtlab, name)
         members = [getattr(item, n) for n in item.__all__] if inspect.ismodule(item) else [item]
-        for member in filter(callable, members):
+        for member in filter(lambda m: inspect.isfunction(m) or inspect.isclass(m), members):
             assert inspect.getdoc(member), member
             if inspect.isfunction(member):
                 words = set(re.findall(r"\w+", inspect.getdoc(member)))

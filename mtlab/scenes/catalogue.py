@@ -86,7 +86,8 @@ def load(
     mask : path, (left, top, width, height) or "auto", optional
         The object in the first loaded frame: see `read_object`. Files and boxes are at the
         source's own size. The truth is then of that object: see `Scene.with_mask`.
-    channel, plane, series : optional
+    **choice : optional
+        ``channel``, ``plane`` or ``series``.
         Of a file that has several, as for `mtlab.read_video`.
 
     Returns

@@ -91,7 +91,7 @@ def _ground(data: MotionData) -> _Ground:
     change = np.square(coarse.changes).mean(1) / 2
     allowed: np.ndarray | float = 1.0
     if data.settings.given:
-        moving = resize(np.mean(data.motion != 0, (0, 1), np.float32), mean.shape)
+        moving = resize((data.motion != 0).astype(np.float32).mean((0, 1)), mean.shape)
         allowed = np.interp(cv2.blur(moving, _SIDE), _MOVING, [0, 1]).astype(np.float32)
     contrast = float(mean[coarse.trusted].var())
     return _Ground(detail - mean, change, gradient, float(noise), contrast, allowed)

@@ -43,7 +43,10 @@ def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Setti
     trust = settings.still_detail + (1 - settings.still_detail) * own
     texture = np.hstack([shapes, field])
     texture = (texture - np.average(texture, 0, trust**2)) * trust[:, None]
-    levels = np.transpose([np.log(ratio + half), lively]) * settings.activity_scales
+    # Ground that is truly still, and not just calmer, stands further from all that moves.
+    dead = (1 - lively) @ (ratio < settings.still_level) / ((1 - lively).sum() + 0.03 * len(ratio))
+    of_log, of_step, of_ground = settings.activity_scales
+    levels = np.transpose([of_log * np.log(ratio + half), (of_step + of_ground * dead) * lively])
     features = np.hstack([texture, settings.activity_weight * levels])
     if data.features is not None:
         extra = _own_features(cells.means(data.features.mean(0)), cells, features.var(0).sum())

@@ -41,7 +41,11 @@ class Settings:
         1.8,
         2.0,
     )  # log variance; near, past, far correlations
-    activity_scales: tuple[float, ...] = (0.15, 2.0)  # log activity; the step from still to lively
+    activity_scales: tuple[float, ...] = (
+        0.15,
+        2.0,
+        1.5,
+    )  # its log; calm to lively; still to lively
     least_variance: float = 0.05  # features that vary less are not worth a border
     border_price: float = 0.1  # raising it makes the start's regions rounder
     colour_discount: float = 0.54  # the share of that price which a colour edge saves

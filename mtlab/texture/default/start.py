@@ -17,6 +17,7 @@ from mtlab.texture.method import Problem
 MAX_AUTO_CLASSES = 8
 _SMALLEST_SIDE = 8
 _MOST_STROKES = 16  # of one class; further ones share a group
+_LEAST_INSIDE = 0.1  # of a class's cells
 _SHORT_BORDER = 0.3  # in sides of the picture; a shorter one says little
 
 
@@ -115,7 +116,7 @@ def _best_start(
     for count in range(least + 1, MAX_AUTO_CLASSES + 1) if n_classes is None else ():
         if count > best.rankings.max() + 4:  # three failures in a row
             break
-        if (more := grouped(count)).distinctness > 0:
+        if (more := grouped(count)).distinctness > 0 and (count < 3 or not _has_rim(more)):
             best = more
     return best
 
@@ -143,6 +144,14 @@ def _strokes(marks: np.ndarray) -> tuple[np.ndarray, list[int]]:
         np.copyto(strokes, len(classes) + (parts - 1) % _MOST_STROKES, where=marks == label)
         classes += [int(label)] * min(count - 1, _MOST_STROKES)
     return strokes, classes
+
+
+def _has_rim(start: Start) -> bool:
+    """Whether a class is only the thin, mixed zone between others, with no inside of its own."""
+    classes, ends = start.rankings[0], start.graph.ends
+    inside = np.ones(len(classes), bool)
+    inside[ends[:, classes[ends[0]] != classes[ends[1]]]] = False
+    return bool((np.bincount(classes, inside) < _LEAST_INSIDE * np.bincount(classes)).any())
 
 
 def _covariance(graph: CellGraph, residuals: np.ndarray) -> np.ndarray:
