@@ -87,8 +87,7 @@ def load(
         The object in the first loaded frame: see `read_object`. Files and boxes are at the
         source's own size. The truth is then of that object: see `Scene.with_mask`.
     **choice : optional
-        ``channel``, ``plane`` or ``series``.
-        Of a file that has several, as for `mtlab.read_video`.
+        ``channel``, ``plane`` or ``series``, of a file that has several, as for `mtlab.read_video`.
 
     Returns
     -------

@@ -23,6 +23,7 @@ from mtlab.texture.frames.steadying import seen_from
 
 Result = TypeVar("Result")
 
+_CLIPPING = 0.1  # a smaller range of gain moves too little across the top of the scale to matter
 _SAMPLES = 4000  # pixels that a unit is taken from
 _STILL_POWER = 0.02  # change below this share of the picture's lively parts is all but stillness
 
@@ -101,6 +102,14 @@ class MotionData:
                 before, dimming = seen[id(one)], np.float32(gain / one.gain)
                 after = other.light._replace(shadow=shadow).undo(before, seen[id(other)])
                 pairs[id(other)] = before * dimming, after * dimming
+        if np.ptp([frame.gain for frame in frames.values()]) > _CLIPPING * gain:
+            # What the brightest exposure has clipped is clipped in all, or it would seem to change.
+            top = max(frames.values(), key=lambda frame: frame.gain)
+            ceiling = np.float32(top.grey.max() * gain / top.gain)
+            pairs = {
+                key: (np.minimum(a, ceiling), np.minimum(b, ceiling))
+                for key, (a, b) in pairs.items()
+            }
         used = settings([*pairs.values()][:: -(-len(pairs) // CALIBRATION_PAIRS)])
         measured = {}
         for key, (before, after) in pairs.items():

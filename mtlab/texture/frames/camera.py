@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mtlab.numerics.threads import in_threads
 
@@ -20,6 +21,7 @@ _CLEAR = 2.5  # pixels that the camera must move for each unit of change in the 
 _CALMER = 0.6  # steadying must leave no more than this share of the usual corner's motion
 _NEGLIGIBLE = 0.02  # pixels
 _PAIRS = np.random.default_rng(0).random((2, 48))  # which corners propose a motion
+_IDENTITY = np.eye(3)
 _STOP = (cv2.TERM_CRITERIA_COUNT + cv2.TERM_CRITERIA_EPS, 8, 0.02)
 
 
@@ -154,11 +156,16 @@ def _robust_similarity(
     return a, b, np.median(residuals, 1)
 
 
+def is_identity(poses: ArrayLike) -> bool:
+    """Whether one pose, or several, move nothing."""
+    return bool(np.abs(np.asarray(poses) - _IDENTITY).max() < 1e-9)
+
+
 def warped(
     picture: np.ndarray, pose: np.ndarray, how: int = cv2.INTER_LINEAR, outside: float | None = None
 ) -> np.ndarray:
     """The picture whose pixel p is the pixel ``pose`` · p of ``picture``; its edge is extended."""
-    if np.allclose(pose, np.eye(3), atol=1e-9):
+    if is_identity(pose):
         return picture
     if picture.ndim == 3:
         return np.dstack([warped(plane, pose, how, outside) for plane in cv2.split(picture)])

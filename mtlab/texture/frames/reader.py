@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from mtlab.numerics.checks import InputError, check_mask, check_numbers, size_text
 from mtlab.numerics.images import resize
 from mtlab.texture.frames.bars import picture_area
-from mtlab.texture.frames.camera import rescaled, warped
+from mtlab.texture.frames.camera import is_identity, rescaled, warped
 from mtlab.texture.frames.resampler import Resampler
 from mtlab.texture.frames.steadying import CameraMotion, steadied
 from mtlab.texture.frames.stream import Frame, distinct_frames, peek
@@ -143,7 +143,7 @@ class FrameReader:
     def unseen(self, view: np.ndarray, burst: Burst) -> np.ndarray | None:
         """The pixels of a ``view`` that a frame of the burst misses, or None if none has moved."""
         poses = [frame.pose @ np.linalg.inv(view) for frame in burst]
-        if np.allclose(poses, np.eye(3), atol=1e-9):
+        if is_identity(poses):
             return None
         clear = self.trusted.astype(np.uint8)
         seen = [warped(clear, pose, cv2.INTER_NEAREST, outside=0) for pose in poses]

@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 
 from mtlab.numerics.images import resize
-from mtlab.texture.frames.camera import camera_poses, rescaled, warped
+from mtlab.texture.frames.camera import camera_poses, is_identity, rescaled, warped
 from mtlab.texture.frames.light import light_change, shadow_passes
 from mtlab.texture.frames.stream import Frame
 
 _BLOCK = 11  # frames followed from one key frame: enough for a drifting texture to change
-_MOST_PIXELS = 2**16  # larger pictures are followed on a smaller copy
+_MOST_PIXELS = 40_000  # larger pictures are followed on a smaller copy
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def steadied(frames: Iterator[Frame], usable: np.ndarray | None = None) -> Itera
             if poses is not None:
                 frame.pose = rescaled(poses[t], factor) @ origin
                 after = warped(after, poses[t] @ np.linalg.inv(poses[t - 1]))
-            elif np.array_equal(origin, np.eye(3)):
+            elif is_identity(origin):
                 frame.fine = None
             frame.light = light_change(greys[t - 1], after, clear)._replace(shadow=shadow)
             frame.gain = key.gain * frame.light.gain
@@ -84,6 +84,6 @@ def steadied(frames: Iterator[Frame], usable: np.ndarray | None = None) -> Itera
 def seen_from(view: np.ndarray, frame: Frame) -> np.ndarray:
     """The frame's picture as a camera with the pose ``view`` would see it."""
     pose = frame.pose @ np.linalg.inv(view)
-    if frame.fine is None or np.allclose(pose, np.eye(3), atol=1e-9):
+    if frame.fine is None or is_identity(pose):
         return warped(frame.grey, pose, cv2.INTER_CUBIC)
     return resize(warped(frame.fine, rescaled(pose, 2), cv2.INTER_CUBIC), frame.grey.shape)
