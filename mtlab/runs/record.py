@@ -123,11 +123,16 @@ def describe_inputs(
     return described
 
 
+def input_places(entry: Record, folder: Path) -> list[Path]:
+    """Where a recorded input may be now: moved along with ``folder``, or where it was."""
+    return [place for place in (folder / entry["relative"], Path(entry["path"])) if place.exists()]
+
+
 def locate_inputs(run: Record, folder: Path) -> dict[str, Path]:
     """Find a run's inputs, unchanged, where they were or where they moved to with ``folder``."""
     found = {}
     for role, entry in run["inputs"].items():
-        places = [p for p in (folder / entry["relative"], Path(entry["path"])) if p.exists()]
+        places = input_places(entry, folder)
         same = next((place for place in places if input_hash(place) == entry["sha256"]), None)
         if same is None:
             cause = "has changed since the run" if places else "is missing"

@@ -17,7 +17,7 @@ from mtlab.measure.labels import LabelStream
 from mtlab.measure.scores import score_labels
 from mtlab.numerics.checks import InputError
 from mtlab.runs.inputs import is_path
-from mtlab.runs.record import NAME, read_record
+from mtlab.runs.record import NAME, input_places, read_record
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,8 +81,7 @@ def _shape_of(truth: Any) -> tuple[int, ...] | None:
 def _clip_of(folder: Path) -> Path | None:
     """The clip of a run, if it is still there. The truth may be numbered like its pictures."""
     entry = (folder / NAME).is_file() and read_record(folder).get("inputs", {}).get("clip")
-    places = (folder / entry["relative"], Path(entry["path"])) if entry else ()
-    return next(filter(Path.exists, places), None)
+    return next(iter(input_places(entry, folder)), None) if entry else None
 
 
 def _read(
