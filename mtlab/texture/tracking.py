@@ -15,10 +15,10 @@ from numpy.typing import ArrayLike
 from mtlab.numerics.stack import Stack
 from mtlab.texture.canvas import Canvas, check_n_classes
 from mtlab.texture.field.data import MotionData
-from mtlab.texture.field.motion import MotionSettings, Pair, calibrate
+from mtlab.texture.field.motion import MotionSettings, calibrate
 from mtlab.texture.frames.camera import warped
 from mtlab.texture.frames.reader import FrameReader
-from mtlab.texture.frames.steadying import CameraMotion
+from mtlab.texture.frames.steadying import CameraMotion, Pair
 from mtlab.texture.frames.stream import Frame
 from mtlab.texture.method import TextureMethod
 from mtlab.texture.segment import method_named

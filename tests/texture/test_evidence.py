@@ -79,6 +79,13 @@ def test_features_are_followed_frame_by_frame(compose):
     assert ari(track_textures(compose(1 + 0 * truth), features=noisy).labels, truth) > 0.85
 
 
+def test_features_keep_their_meaning_while_a_region_grows(compose):
+    truth = np.linspace(12, 88, 50)[:, None, None] > COLUMNS
+    noisy = 20 + truth + np.random.default_rng(0).normal(0, 0.3, truth.shape)
+    labels = track_textures(compose(1 + 0 * truth), features=noisy).labels
+    assert min(ari(labels[t], truth[t]) for t in (5, 25, 45)) > 0.8
+
+
 @pytest.mark.parametrize(
     ("shape", "cause"),
     [((96, 72, 1), "96 × 72"), ((4, 72, 96, 1), "4 frames"), ((12, 72, 96, 1), "12 frames")],

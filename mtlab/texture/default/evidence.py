@@ -63,9 +63,8 @@ def cues_of(data: MotionData, by_burst: bool, settings: Settings) -> Cues:
     if data.features is not None:
         own = np.moveaxis(data.features if by_burst else data.features.mean(0)[None], -1, 0)
         for channel in own:
-            spread = np.float32(channel.std() or 1)
-            standard = np.broadcast_to((channel - channel.mean()) / spread, power.shape)
-            cues.append((standard, 0.01, settings.feature_weight / np.sqrt(len(own))))
+            weight = settings.feature_weight / np.sqrt(len(own))
+            cues.append((np.broadcast_to(channel, power.shape), 0.01 * channel.var() or 1, weight))
     if by_burst:
         activity = np.array(
             [resize(each, data.trusted.shape) for each in burst_activity(data, settings)]

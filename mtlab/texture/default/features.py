@@ -13,8 +13,10 @@ from mtlab.texture.field.data import MotionData
 
 _SITES_A_CELL = 72
 _NOISY = (0.15, 0.4)  # shares of noise at which coarse shapes begin to count, and count in full
-_DIMENSIONS = 16
-_DIFFUSIONS = 60
+_DIMENSIONS = 16  # principal components that are kept
+_DIFFUSIONS = 60  # enough to cross a third of the picture
+_STEEPNESS = 2.8  # of the step from still to lively
+_LEAST_GROUND = 0.03  # of the cells; less still ground counts for less
 
 
 def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Settings) -> CellGraph:
@@ -31,22 +33,11 @@ def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Setti
     steps = np.square(colours[one] - colours[other]).sum(1)
     steps *= settings.colour_weight / (steps.sum() / max(len(steps), 1) or 1)
     ratio = np.expm1(activity[:, 0])
-    half = settings.still_level + settings.still_share * np.quantile(ratio, 0.97) + 1e-9
-    own = 1 - 1 / (1 + (ratio / half) ** 2.8)
-    # Calm water is water: a cell is lively if most of the stretch of its colour is.
-    ties = np.exp(-steps / (settings.colour_reach or 1e-9)) * cells.lengths / cells.lengths.sum()
-    around = diffused(own[:, None], cells.ends, 2 * len(own) * ties, _DIFFUSIONS)[:, 0]
-    lively = np.maximum(
-        own, np.interp(around, settings.spreading, [0, min(settings.colour_weight, 1)])
-    )
+    levels, own, lively = _liveliness(ratio, steps, cells, settings)
     # What little changes in a still cell is the codec's doing, so all still cells look alike.
     trust = settings.still_detail + (1 - settings.still_detail) * own
     texture = np.hstack([shapes, field])
     texture = (texture - np.average(texture, 0, trust**2)) * trust[:, None]
-    # Ground that is truly still, and not just calmer, stands further from all that moves.
-    dead = (1 - lively) @ (ratio < settings.still_level) / ((1 - lively).sum() + 0.03 * len(ratio))
-    of_log, of_step, of_ground = settings.activity_scales
-    levels = np.transpose([of_log * np.log(ratio + half), (of_step + of_ground * dead) * lively])
     features = np.hstack([texture, settings.activity_weight * levels])
     if data.features is not None:
         extra = _own_features(cells.means(data.features.mean(0)), cells, features.var(0).sum())
@@ -67,6 +58,26 @@ def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Setti
     )
 
 
+def _liveliness(
+    ratio: np.ndarray, colour_steps: np.ndarray, cells: Cells, settings: Settings
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The (N, 2) features of activity, and how lively each cell is, alone and with its colour."""
+    half = settings.still_level + settings.still_share * np.quantile(ratio, 0.97) + 1e-9
+    own = 1 - 1 / (1 + (ratio / half) ** _STEEPNESS)
+    # Calm water is water: a cell is lively if most of the stretch of its colour is.
+    alike = np.exp(-colour_steps / (settings.colour_reach or 1e-9))
+    ties = 2 * len(own) * alike * cells.lengths / cells.lengths.sum()
+    around = diffused(own[:, None], cells.ends, ties, _DIFFUSIONS)[:, 0]
+    spread = np.interp(around, settings.spreading, [0, min(settings.colour_weight, 1)])
+    lively = np.maximum(own, spread)
+    # Ground that is truly still, and not just calmer, stands further from all that moves.
+    calm = 1 - lively
+    dead = calm @ (ratio < settings.still_level) / (calm.sum() + _LEAST_GROUND * len(ratio))
+    of_log, of_step, of_ground = settings.activity_scales
+    levels = of_log * np.log(ratio + half), (of_step + of_ground * dead) * lively
+    return np.transpose(levels), own, lively
+
+
 def _principal(features: np.ndarray, sizes: np.ndarray, most: int) -> np.ndarray:
     """The ``most`` principal components of (N, F) features."""
     centred = features - np.average(features, 0, sizes)
@@ -82,6 +93,7 @@ def _own_features(values: np.ndarray, cells: Cells, variance: float) -> np.ndarr
     if not len(cells.lengths):
         return standard
     # The median step between neighbours is that of noise or a gradient, and not of a boundary.
+    # For white noise it is 0.91 of the variance.
     rough = np.median(np.square(standard[cells.ends[0]] - standard[cells.ends[1]]), 0) / 0.91
     clear = (1 - rough).clip(0) ** 2 * (np.ptp(values, axis=0) > 1e-5 * np.abs(values).max(0))
     return standard * clear * np.sqrt(3 * (variance + 0.5) / max(np.square(clear).sum(), 1))
@@ -97,9 +109,8 @@ def _field_features(data: MotionData, cells: Cells, settings: Settings) -> np.nd
     for scale, reaches in ((data.coarse, (1, 2)), (data.coarse.coarse, (1,))):
         x, before = scale.x, scale.compressed[:, 0] * (scale.motion.shape[1] > 1)
         partners = [x, before, *(view for reach in reaches for view in neighbour_views(x, reach))]
-        moments = cells.means(
-            np.dstack([np.einsum("bij,bij->ij", x, each) for each in partners])
-        ) / len(x)
+        sums = np.dstack([np.einsum("bij,bij->ij", x, each) for each in partners])
+        moments = cells.means(sums) / len(x)
         power = moments[:, :1] + 0.02
         weights = np.repeat([past, near, far], [1, 4, 4 * (len(reaches) - 1)])
         features += [variance * np.log(power), weights * moments[:, 1:] / power]

@@ -40,10 +40,8 @@ def follow(
     found = chunk.follow(models, first.labels, first.at, first.standing)
     yield from ((each, first.agreement * chunk.confidence(t, each)) for t, each in enumerate(found))
     for data in later:
-        models, last = (
-            chunk.fit(dict(enumerate(found)), models),
-            data.carried(found[-1], chunk.data),
-        )
+        models = chunk.fit(dict(enumerate(found)), models)
+        last = data.carried(found[-1], chunk.data)
         chunk = Chunk(data, problem.smoothness, settings)
         found = chunk.follow(models, last, 0, first.standing)
         for t in range(1, len(found)):
@@ -138,20 +136,14 @@ def _initial_labels(problem: Problem, chunk: Chunk, settings: Settings) -> _Init
             labels, at, start.distinctness - doubt, start.agreement(labels, settings), view is data
         )
 
-    if problem.marks.max() >= 0:
-        best = tried(data.part(0, _SCRIBBLED), min(count, _SCRIBBLED) // 2)
-    elif (
-        best := tried(data, count // 2)
-    ).distinctness < settings.clear_start and count > _SCRIBBLED:
-        of_drift, of_burst = settings.start_doubts
+    scribbled = problem.marks.max() >= 0
+    opening = data.part(0, _SCRIBBLED) if scribbled else data
+    best = tried(opening, len(opening.greys) // 2)
+    if not scribbled and best.distinctness < settings.clear_start and count > _SCRIBBLED:
         # Fewer frames give noisier features, whose classes look more distinct than they are.
-        views = [
-            (
-                data.rearranged(lambda bursts: shifted(bursts, -chunk.offsets)),
-                count // 2,
-                of_drift,
-            )
-        ]
+        of_drift, of_burst = settings.start_doubts
+        drifting = data.rearranged(lambda bursts: shifted(bursts, -chunk.offsets))
+        views = [(drifting, count // 2, of_drift)]
         views += [(data.part(at, at + 1), at, of_burst) for at in (count // 4, 3 * count // 4)]
         starts = [best, *in_threads(lambda view: tried(*view), views)]
         # The most distinct start settles the number of classes, since more would have more merit.

@@ -29,10 +29,8 @@ class DefaultMethod(Settings, TextureMethod):
     def terms(self, problem: Problem, labels: np.ndarray) -> Terms:
         """Each class's capped log-likelihood, anchored to the start, which has seen more."""
         data, count = problem.data, int(labels.max()) + 1
-        start, grouped = (
-            labels if problem.start is None else problem.start,
-            best_start(problem, self),
-        )
+        start = labels if problem.start is None else problem.start
+        grouped = best_start(problem, self)
         seams = mean_seams(data) * np.float32(self.seam_weight)
         # A start that runs along seams is right. Otherwise seams are lines within a texture.
         sharp = sharpness(seams, start)
@@ -40,12 +38,10 @@ class DefaultMethod(Settings, TextureMethod):
         cues, pure = evidence.cues_of(data, False, self), purity(seams)
         cores = evidence.core_weights(labels, count, pure, data.trusted)
         models = [ClassModel.fit(cues, core[None]) for core in cores]
+        by_pixel = evidence.class_evidence(models, cues, self)[:, 0]
         fine, coarse = (
-            evidence.scaled(found, separation(found, labels, data.trusted), self.most_evidence)
-            for found in (
-                evidence.class_evidence(models, cues, self)[:, 0],
-                grouped.evidence(labels, self),
-            )
+            evidence.scaled(each, separation(each, labels, data.trusted), self.most_evidence)
+            for each in (by_pixel, grouped.evidence(labels, self))
         )
         found = (fine + self.cell_share * (1 - sharp) * (coarse - fine)) * (pure * data.trusted)
         costs, free = evidence.anchored(found, start, grouped.side, self.anchor * (1 + 3 * sharp))

@@ -109,16 +109,10 @@ class CellGraph:
         sizes, means = self.class_means(regions)
         tags, joined = np.full(len(sizes), -1), np.arange(len(sizes))
         np.maximum.at(tags, regions, self.tags)
-        ends, (one, other) = (
-            np.array(np.triu_indices(len(sizes), 1)),
-            np.sort(regions[self.ends], 0),
-        )
-        lengths, seams = (
-            np.bincount(one * len(sizes) + other, each, len(sizes) ** 2)[
-                ends[0] * len(sizes) + ends[1]
-            ]
-            for each in (self.lengths, self.seams)
-        )
+        ends = np.array(np.triu_indices(len(sizes), 1))
+        links = np.zeros((len(sizes), len(sizes), 2))
+        np.add.at(links, tuple(np.sort(regions[self.ends], 0)), np.c_[self.lengths, self.seams])
+        lengths, seams = links[ends[0], ends[1]].T
         _merge_neighbours(
             means, sizes, ends, lengths + _TOUCH, respect * seams, tags, count, joined
         )

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial, wraps
-from itertools import chain, pairwise
+from functools import cached_property, wraps
+from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypeVar
 
 import cv2
@@ -11,19 +11,17 @@ import numpy as np
 
 from mtlab.numerics.images import resize
 from mtlab.numerics.sampling import spread_picks, spread_sample
-from mtlab.numerics.threads import in_threads
 from mtlab.texture.field import energy
 from mtlab.texture.field.estimate import fit_sites
 from mtlab.texture.field.model import MixedStateModel
-from mtlab.texture.field.motion import CALIBRATION_PAIRS, MotionSettings, Pair, usual_gradient
+from mtlab.texture.field.motion import CALIBRATION_PAIRS, MotionSettings, usual_gradient
 from mtlab.texture.field.normal_flow import normal_flow
 from mtlab.texture.frames.camera import warped
 from mtlab.texture.frames.reader import Burst, FrameReader
-from mtlab.texture.frames.steadying import seen_from
+from mtlab.texture.frames.steadying import Pair, aligned_pairs
 
 Result = TypeVar("Result")
 
-_CLIPPING = 0.1  # a smaller range of gain moves too little across the top of the scale to matter
 _SAMPLES = 4000  # pixels that a unit is taken from
 _STILL_POWER = 0.02  # change below this share of the picture's lively parts is all but stillness
 
@@ -94,22 +92,7 @@ class MotionData:
         centre = len(bursts) // 2 if middle else 0
         view, gain = bursts[centre][1].pose if middle else np.eye(3), bursts[centre][1].gain
         frames = {id(frame): frame for burst in bursts for frame in burst}
-        seen = dict(zip(frames, in_threads(partial(seen_from, view), frames.values()), strict=True))
-        shadow = any(frame.light.shadow for frame in frames.values())
-        pairs: dict[int, Pair] = {}
-        for one, other in chain.from_iterable(map(pairwise, bursts)):
-            if id(other) not in pairs:
-                before, dimming = seen[id(one)], np.float32(gain / one.gain)
-                after = other.light._replace(shadow=shadow).undo(before, seen[id(other)])
-                pairs[id(other)] = before * dimming, after * dimming
-        if np.ptp([frame.gain for frame in frames.values()]) > _CLIPPING * gain:
-            # What the brightest exposure has clipped is clipped in all, or it would seem to change.
-            top = max(frames.values(), key=lambda frame: frame.gain)
-            ceiling = np.float32(top.grey.max() * gain / top.gain)
-            pairs = {
-                key: (np.minimum(a, ceiling), np.minimum(b, ceiling))
-                for key, (a, b) in pairs.items()
-            }
+        pairs = aligned_pairs(bursts, view, gain)
         used = settings([*pairs.values()][:: -(-len(pairs) // CALIBRATION_PAIRS)])
         measured = {}
         for key, (before, after) in pairs.items():
@@ -130,6 +113,7 @@ class MotionData:
                 np.copyto(greys[t], greys[last], where=unseen)
                 np.copyto(colours[t], colours[last], where=unseen[..., None])
         features = reader.features(view, [burst[1] for burst in bursts])
+        shadow = any(frame.light.shadow for frame in frames.values())
         return cls(
             greys, changes, motion, reader.trusted, colours, features, used, view, shadow, units
         )

@@ -14,10 +14,8 @@ from mtlab.numerics.images import noise_level
 from mtlab.numerics.stack import Stack
 from mtlab.texture.field.normal_flow import normal_flow
 from mtlab.texture.frames.reader import FrameReader
-from mtlab.texture.frames.steadying import seen_from
+from mtlab.texture.frames.steadying import Pair, seen_from
 from mtlab.texture.frames.stream import Frame
-
-Pair = tuple[np.ndarray, np.ndarray]  # two consecutive grey pictures, aligned and in one light
 
 CALIBRATION_PAIRS = 4
 _LONGEST_REPEAT = 6  # frames; a picture that is shown for longer has frozen

@@ -1,17 +1,22 @@
 """Steadying: find each frame's pose and light, and show frames as one camera would see them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import chain, islice, pairwise
 
 import cv2
 import numpy as np
 
 from mtlab.numerics.images import resize
+from mtlab.numerics.threads import in_threads
 from mtlab.texture.frames.camera import camera_poses, is_identity, rescaled, warped
 from mtlab.texture.frames.light import light_change, shadow_passes
 from mtlab.texture.frames.stream import Frame
 
+Pair = tuple[np.ndarray, np.ndarray]  # two consecutive grey pictures, aligned and in one light
+
+_CLIPPING = 0.1  # a smaller range of gain moves too little across the top of the scale to matter
 _BLOCK = 11  # frames followed from one key frame: enough for a drifting texture to change
 _MOST_PIXELS = 40_000  # larger pictures are followed on a smaller copy
 
@@ -87,3 +92,27 @@ def seen_from(view: np.ndarray, frame: Frame) -> np.ndarray:
     if frame.fine is None or is_identity(pose):
         return warped(frame.grey, pose, cv2.INTER_CUBIC)
     return resize(warped(frame.fine, rescaled(pose, 2), cv2.INTER_CUBIC), frame.grey.shape)
+
+
+def aligned_pairs(
+    runs: Sequence[Sequence[Frame]], view: np.ndarray, gain: float
+) -> dict[int, Pair]:
+    """Consecutive frames of the ``runs``, from one ``view`` and at one ``gain``.
+
+    The key is the second frame's ``id``, so a pair that runs share is made once.
+    """
+    frames = {id(frame): frame for run in runs for frame in run}
+    seen = dict(zip(frames, in_threads(partial(seen_from, view), frames.values()), strict=True))
+    shadow = any(frame.light.shadow for frame in frames.values())
+    # What the brightest exposure has clipped is clipped in all, or it would seem to change.
+    top = max(frames.values(), key=lambda frame: frame.gain)
+    clips = top.gain - min(frame.gain for frame in frames.values()) > _CLIPPING * gain
+    ceiling = np.float32(top.grey.max() * gain / top.gain if clips else np.inf)
+    pairs: dict[int, Pair] = {}
+    for one, other in chain.from_iterable(map(pairwise, runs)):
+        if id(other) not in pairs:
+            before, dimming = seen[id(one)], np.float32(gain / one.gain)
+            after = other.light._replace(shadow=shadow).undo(before, seen[id(other)])
+            before, after = (np.minimum(each * dimming, ceiling) for each in (before, after))
+            pairs[id(other)] = before, after
+    return pairs
