@@ -73,7 +73,7 @@ def natural(data: Path) -> None:
             scores["the same, not steadied"].append(ari(segment(spoilt, 2, steady=False), truth))
             scores["mtlab, paper"].append(ari(segment(clip, 2, method="paper"), truth))
             # The peer sees twelve frames, after any stall: all of them take it three times as long.
-            last = np.minimum(spoilt[-len(frames) :][:12], 1000)
+            last = spoilt[-len(frames) :][:12]
             scores["k-means on space-time statistics"].append(ari(tensor_kmeans(last, 2), truth))
     grids = {name: np.reshape(values, (len(names), -1)) for name, values in scores.items()}
     rows = {name: [*grid.mean(0), grid.mean()] for name, grid in grids.items()}

@@ -76,6 +76,12 @@ def test_flicker_and_exposure_are_recovered(world, gain):
     assert ari(result.labels, POND[VIEW]) > 0.8
 
 
+def test_a_flash_leaves_no_lasting_gain(world):
+    frames = filmed(world, np.zeros((16, 2)))
+    frames[7] = 230
+    assert segment_textures(frames).camera.gain[-1] == 1
+
+
 def test_a_passing_shadow_is_not_a_texture(world):
     edge = COLUMNS[VIEW] - MARGIN - 20 - 3 * np.arange(16)[:, None, None]
     frames = filmed(world, np.zeros((16, 2))) * (1 - 0.4 / (1 + np.exp(edge / 7)))

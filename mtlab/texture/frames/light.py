@@ -55,6 +55,8 @@ def light_change(before: np.ndarray, after: np.ndarray, usable: np.ndarray) -> L
     if abs(steps.mean()) < _ONE_SIDED or (blocks := _Blocks.of(before, after, usable)) is None:
         return Light()
     level, step, detail, shared, varied, *slopes = blocks
+    if not 0.1 < np.sum(detail + 2 * shared + varied) / detail.sum() < 10:
+        return Light()  # one of the pictures is blank, as in a flash
     rest = (varied - shared**2 / detail).clip(0)
     weights = (rest + 0.3 * np.sort(rest)[len(rest) // 4] + (1e-4 * level.max()) ** 2) ** -0.5
     # A camera changes the gain far more often than the black level, so the offset is held back.
