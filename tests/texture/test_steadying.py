@@ -64,6 +64,12 @@ def test_a_pan_labels_the_first_frame_and_a_track_labels_each(world):
     np.testing.assert_allclose(track.camera.path[:, 0], range(30), atol=0.2)
 
 
+def test_shake_is_found_with_little_ground_in_view(world):
+    rng, path = np.random.default_rng(0), wander(4, 12)
+    sea = np.float32([np.where(ROWS < 82, world[0], 120 + 12 * grain(rng, 2)) for _ in path])
+    np.testing.assert_allclose(segment_textures(filmed(sea, path)).camera.path, path, atol=0.5)
+
+
 def test_a_camera_that_starts_to_move_late_is_followed(world):
     path = np.concatenate([np.zeros((14, 2)), wander(3)])
     np.testing.assert_allclose(segment_textures(filmed(world, path)).camera.path, path, atol=0.2)

@@ -16,8 +16,9 @@ _WINDOW = 9  # pixels, of each corner's patch
 _CONTRAST = 48.0  # grey levels for one standard deviation of the normalised picture
 _UNCHANGED = 0.3  # mean absolute change of a patch of ground, in standard deviations
 _RIGID = 0.2  # pixels by which ground may stray from the camera's motion
-_LEAST_GROUND = 6  # corners; twice as many are needed to show that a camera has begun to move
-_CLEAR = 2.5  # pixels that the camera must move for each unit of change in the ground itself
+_LEAST_GROUND = 6  # corners
+_SURE_GROUND = 15  # and to show that a camera has begun to move, unless it shakes
+_CLEAR = 2.0  # pixels that the camera must move for each unit of change in the ground itself
 _CALMER = 0.6  # steadying must leave no more than this share of the usual corner's motion
 _NEGLIGIBLE = 0.02  # pixels
 _PAIRS = np.random.default_rng(0).random((2, 48))  # which corners propose a motion
@@ -34,7 +35,7 @@ def camera_poses(
     changes, and its parts do not keep their distances. That takes some frames to show, so a few
     pictures must match more closely, unless the camera is known to be ``moving``.
     """
-    key, least = _normalised(greys[0]), _LEAST_GROUND * (1 if moving else 2)
+    key, least = _normalised(greys[0]), _LEAST_GROUND if moving else _SURE_GROUND
     corners = _corners(key, usable)
     if len(corners) < least:
         return None
@@ -49,10 +50,11 @@ def camera_poses(
     limit = _UNCHANGED * (1 if moving else min(np.sqrt(len(changes) / 8), 1))
     lasting = np.median(changes[len(changes) // 2 :], 0) < limit
     start, tracks = corners[lasting], tracks[:, lasting]
-    if len(start) < least:
+    if len(start) < _LEAST_GROUND:
         return None
+    moving = moving or _shakes(tracks)
     ground = _ground(start, tracks, moving)
-    if ground.sum() < least:
+    if ground.sum() < (_LEAST_GROUND if moving else least):
         return None
     a, b, scatter = _robust_similarity(start[ground], tracks[:, ground])
     seen, followed = scatter < 2 * _RIGID, a * start + b
@@ -120,6 +122,16 @@ def _tracks(
         shift = np.median((found - start)[held], 0) if held.any() else 0
         guess = np.where(held[:, None], found, start + shift).astype(np.float32)
     return np.array(tracks), np.array(changes)
+
+
+def _shakes(tracks: np.ndarray) -> bool:
+    """Whether most corners jerk together from frame to frame, as no texture makes them."""
+    if len(tracks) < 5:
+        return False
+    jerks = np.diff(tracks, 2, axis=0)
+    shared = np.median(jerks.real, 1) + 1j * np.median(jerks.imag, 1)
+    own = np.median(np.abs(jerks - shared[:, None]))
+    return bool(own < 3 * _RIGID and np.median(np.abs(shared)) > max(0.7 * own, _RIGID))
 
 
 def _ground(start: np.ndarray, tracks: np.ndarray, moving: bool) -> np.ndarray:
