@@ -208,7 +208,7 @@ def test_any_small_input_gives_a_valid_result(data, method):
     shape = data.draw(st.tuples(st.just(4), *[st.integers(2, 30)] * 2, st.integers(1, 6)))
     frames = data.draw(arrays(np.uint8, shape))
     mask = data.draw(arrays(np.uint8, shape[1:3], elements=st.integers(0, 2)).filter(np.any))
-    mask[0], mask[-1, 0] = 0, 1  # a mask that covers the border is refused
+    mask[0], mask[:, -1], mask[-1, 0] = 0, 0, 1  # a mask that covers the border is refused
     track = track_object(frames, mask, method=method)
     assert track.masks.shape == shape[:3]
     assert np.array_equal(track.masks[0] > 0, mask > 0)
