@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from mtlab.numerics.gridcut import expansion_cut
+from mtlab.numerics.images import resize
 
 EXACT_BELOW = 6000  # free pixels
 _SIDE = 3  # of a block
@@ -52,8 +53,5 @@ def _block_means(planes: np.ndarray) -> np.ndarray:
     """The means of (..., H, W) ``planes`` over their whole blocks."""
     height, width = (side // _SIDE for side in planes.shape[-2:])
     whole = np.asarray(planes[..., : height * _SIDE, : width * _SIDE], np.float32)
-    small = [
-        cv2.resize(whole[index], (width, height), interpolation=cv2.INTER_AREA)
-        for index in np.ndindex(planes.shape[:-2])
-    ]
+    small = [resize(whole[index], (height, width)) for index in np.ndindex(planes.shape[:-2])]
     return np.reshape(small, (*planes.shape[:-2], height, width))
