@@ -7,6 +7,7 @@ imports the rest of mtlab inside ``run``, so that ``--help`` stays quick.
 
 import argparse
 import gc
+import os
 import signal
 import sys
 import warnings
@@ -89,6 +90,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def launch() -> NoReturn:
     """`main` as a process of its own."""
     tune_process()
+    if sys.argv[1:2] != ["lab"]:  # the user's own kernels would inherit it
+        # The solvers keep BLAS to one thread. Its spare threads would only spin, for 0.3 s.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     code = main()
     gc.freeze()  # skips the search for garbage at the exit
     sys.exit(code)

@@ -4,6 +4,8 @@ import sys
 from contextlib import closing
 from typing import Any
 
+from mtlab.runs.process import start_numba
+
 _FAILURES_SHOWN = 5
 
 
@@ -50,7 +52,8 @@ def report_verdicts(verdicts: Any) -> int:
 
 
 def compile_notice() -> Any:
-    """A context in which the first compilation says why the user waits."""
+    """Start numba, and give a context in which the first compilation says why the user waits."""
+    start_numba()
     from numba.core import event
 
     class Notice(event.Listener):

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 
-Colour = tuple[int, int, int]
+from mtlab.numerics.images import resize
+from mtlab.plot.pictures import Colour as Colour
 
 INK, GREY, _GRID = (34, 34, 38), (150, 150, 155), (226, 226, 230)
 
@@ -63,8 +64,8 @@ class Chart:
     def picture(self, pixels: np.ndarray) -> None:
         """Fill the axes with an RGB picture."""
         (left, right), (top, bottom) = np.rint(np.sort(self._spans)).astype(int)
-        size = (max(right - left, 1), max(bottom - top, 1))
-        self.pixels[top : top + size[1], left : left + size[0]] = cv2.resize(pixels, size)
+        area = self.pixels[top : max(bottom, top + 1), left : max(right, left + 1)]
+        area[:] = resize(pixels, area.shape)
 
     def line(self, x: ArrayLike, y: ArrayLike, colour: Colour, width: int | None = None) -> None:
         """Join points. Those outside the axes are moved onto them."""

@@ -94,10 +94,10 @@ def overlay(
     left, top, across, down = cv2.boundingRect(np.ascontiguousarray(regions != 0).view(np.uint8))
     if across:
         box = np.s_[max(top - 2, 0) : top + down + 2, max(left - 2, 0) : left + across + 2]
-        marked = regions[box].astype(np.float32)
+        marked = _narrowed(regions[box])
         picture[box] = _painted(picture[box].copy(), marked, colours, fill, width)
         if numbers:
-            _write_numbers(picture, marked.astype(np.int32), box, colours)
+            _write_numbers(picture, marked, box, colours)
     return picture
 
 
@@ -142,17 +142,24 @@ def motion_picture(motion: ArrayLike, limit: float | None = None) -> np.ndarray:
     return cv2.applyColorMap(index, table[:, None])
 
 
+def _narrowed(labels: np.ndarray) -> np.ndarray:
+    """Labels in the smallest type that holds them and that OpenCV can filter."""
+    are_bytes = labels.dtype.kind != "f" and labels.min() >= 0 and labels.max() < 256
+    return labels.astype(np.uint8 if are_bytes else np.float32)
+
+
 def _painted(
-    picture: np.ndarray, regions: np.ndarray, colours: Sequence[Colour], fill: float, width: int
+    picture: np.ndarray, labels: np.ndarray, colours: Sequence[Colour], fill: float, width: int
 ) -> np.ndarray:
-    inside = (regions > 0).view(np.uint8)
-    rim = _near_boundary(regions, width) & inside
-    table = np.resize(np.array(colours, np.uint8), (256, 1, 3))
-    index = ((regions.astype(np.int32) - 1) % len(colours)).astype(np.uint8)
-    paint = cv2.applyColorMap(index, table)
+    inside = (labels > 0).view(np.uint8)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * width + 1,) * 2)
+    rim = (cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, disc) != 0) & inside
+    index = labels if labels.dtype == np.uint8 else labels.astype(np.int32) % len(colours)
+    table = np.array(colours, np.uint8)[np.arange(-1, 255) % len(colours)]
+    paint = cv2.applyColorMap(index.astype(np.uint8, copy=False), table[:, None])
     cv2.copyTo(cv2.addWeighted(picture, 1 - fill, paint, fill, 0), inside, picture)
     # A dark casing keeps the outline visible on a picture of its own colour.
-    cv2.copyTo(picture // 3, np.maximum(cv2.dilate(rim, np.ones((3, 3))), regions < 0), picture)
+    cv2.copyTo(picture // 3, cv2.dilate(rim, np.ones((3, 3))) | (labels < 0), picture)
     return cv2.copyTo(paint, rim, picture)
 
 
@@ -160,20 +167,17 @@ def _write_numbers(
     picture: np.ndarray, labels: np.ndarray, box: tuple[slice, slice], colours: Sequence[Colour]
 ) -> None:
     """Write each label of ``box`` above its top pixel, where it hides little of a small object."""
-    pixels = np.flatnonzero((labels > 0) & (np.diff(labels, axis=1, prepend=0) != 0))
-    numbers, firsts = np.unique(labels.ravel()[pixels], return_index=True)
+    flat = labels.ravel()
+    changes = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
+    pixels = changes[flat[changes] >= 1]
+    numbers, firsts = np.unique(flat[pixels].astype(int), return_index=True)
     font = cv2.FONT_HERSHEY_SIMPLEX
     scale = max(0.4, max(picture.shape) ** 0.5 / (34 if len(numbers) <= 20 else 80))
     for number, pixel in zip(numbers.tolist(), pixels[firsts].tolist(), strict=True):
         (width, height), _ = cv2.getTextSize(str(number), font, scale, 1)
-        row, column = np.add(divmod(pixel, labels.shape[1]), [each.start for each in box]).tolist()
-        left = max(min(column - width // 2, picture.shape[1] - width), 0)
-        base = max(row - 3, height)
+        row, column = divmod(pixel, labels.shape[1])
+        left = max(min(box[1].start + column - width // 2, picture.shape[1] - width), 0)
+        base = max(box[0].start + row - 3, height)
         picture[base - height : base + 2, left : left + width] //= 4
         colour = tuple(map(int, colours[(number - 1) % len(colours)]))
         cv2.putText(picture, str(number), (left, base), font, scale, colour, 1, cv2.LINE_AA)
-
-
-def _near_boundary(regions: np.ndarray, width: int) -> np.ndarray:
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * width + 1,) * 2)
-    return (cv2.morphologyEx(regions, cv2.MORPH_GRADIENT, disc) != 0).view(np.uint8)

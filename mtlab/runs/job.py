@@ -44,6 +44,7 @@ class Job(ABC):
 
     command: ClassVar[str]
     writes: ClassVar[str]  # a regular expression for the names of its files
+    textures: ClassVar[bool]  # whether labels are classes, 0 included, or else objects
 
     start: int = 0
     stop: int | None = None
@@ -142,28 +143,28 @@ class Job(ABC):
         return count_frames(clip, self.start, self.stop, **self._choice())
 
     def measurer(self) -> Measurer:
-        """Measures in the job's units. Label 0 is a class for ``segment``."""
-        return Measurer(self.pixel_size, self.frame_interval, self.unit, self.command == "segment")
+        """Measures in the job's units."""
+        return Measurer(self.pixel_size, self.frame_interval, self.unit, self.textures)
 
     @contextmanager
     def exporter(self, drafts: Path) -> Iterator[Callable[[int, np.ndarray, Frame], None]]:
         """A function that adds a frame's number, labels and picture to each export."""
+        measurer = self.measurer()
 
         def add(number: int, labels: np.ndarray, frame: Frame) -> None:
-            width, height, unit = self.measurer().scale(frame)
+            width, height, unit = measurer.scale(frame)
             if unit != "pixel":
                 frame = Frame(frame, frame.time, Calibration(width, unit, width / height))
             for name, write in writers.items():
                 # Only a stack can hold a class 0.
-                shifted = self.command == "segment" and name != EXPORTS["tif"]
+                shifted = self.textures and name != EXPORTS["tif"]
                 write(number, labels + 1 if shifted else labels, frame)
 
         with ExitStack() as stack:
-            opened = (
-                label_writer(drafts / n, frame_interval=self.frame_interval)
-                for n in self._export_names()
-            )
-            writers = dict(zip(self._export_names(), map(stack.enter_context, opened), strict=True))
+            writers = {}
+            for name in self._export_names():
+                writer = label_writer(drafts / name, frame_interval=self.frame_interval)
+                writers[name] = stack.enter_context(writer)
             yield add
 
     def _export_names(self) -> list[str]:

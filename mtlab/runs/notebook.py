@@ -70,7 +70,10 @@ class NotebookRunner:
         *,
         cwd: Path | None = None,
     ) -> None:
-        """Run the cells before the one tagged ``explorer``, and save them as ``executed``."""
+        """Run the cells before the one tagged ``explorer``, and save them as ``executed``.
+
+        Without that file, nobody would see a cell's value, so it is not drawn.
+        """
         import nbformat
         import papermill
         from nbclient.exceptions import DeadKernelError
@@ -88,7 +91,7 @@ class NotebookRunner:
                     language="python",
                     progress_bar=False,
                     start_timeout=300,
-                    kernel_manager_class=self._manager_class(Path(sockets), cwd),
+                    kernel_manager_class=self._manager_class(Path(sockets), cwd, bool(executed)),
                     shutdown_kernel="immediate",
                     coalesce_streams=True,  # a progress bar leaves only its last state
                 )
@@ -106,12 +109,14 @@ class NotebookRunner:
             if process := getattr(manager.provisioner, "process", None):
                 process.kill()
 
-    def _manager_class(self, sockets: Path, cwd: Path | None) -> type:
+    def _manager_class(self, sockets: Path, cwd: Path | None, shows_values: bool) -> type:
         from jupyter_client.kernelspec import KernelSpec
         from jupyter_client.manager import AsyncKernelManager
 
         runner, code = self, _KERNEL.format(threads=thread_count())
         launch = [sys.executable, "-c", code, "-f", "{connection_file}"]
+        if not shows_values:
+            launch.append("--InteractiveShell.ast_node_interactivity=none")
 
         class PinnedManager(AsyncKernelManager):
             """Ignores the user's own "python3" kernel, which may not have mtlab."""

@@ -1,12 +1,13 @@
 """An output folder, in which a run replaces its own earlier results and nothing else."""
 
+import json
 import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from mtlab.io.files import remove_abandoned_drafts, swap_files, write_json
+from mtlab.io.files import remove_abandoned_drafts, swap_files
 from mtlab.numerics.checks import InputError
 from mtlab.runs.record import NAME, Record, output_hash, read_record, runs_of
 
@@ -64,7 +65,7 @@ class OutputFolder:
     def publish(self, drafts: Path, record: Record) -> None:
         """Replace the earlier results by the files in ``drafts`` and ``record``, all or none."""
         old = self.replaceable(new=(new := file_names(drafts)))
-        write_json(drafts / NAME, record)
+        (drafts / NAME).write_bytes(json.dumps(record, indent=2).encode() + b"\n")
         swap_files(self.path, drafts, old, [*new, NAME])
         remove_abandoned_drafts(self.path)
 
@@ -93,8 +94,11 @@ class OutputFolder:
 
 def file_names(drafts: Path) -> list[str]:
     """The relative name of each file below a folder."""
-    files = sorted(file for file in drafts.rglob("*") if file.is_file())
-    return [file.relative_to(drafts).as_posix() for file in files]
+    return sorted(
+        (Path(folder).relative_to(drafts) / name).as_posix()
+        for folder, _, names in os.walk(drafts)
+        for name in names
+    )
 
 
 def file_hashes(drafts: Path) -> dict[str, str]:

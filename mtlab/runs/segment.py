@@ -31,6 +31,7 @@ class SegmentJob(Job):
     """Segment the input "clip", with any of "scribbles", "mask", "features" and "library"."""
 
     command = "segment"
+    textures = True
     writes = (
         r"(labels|confidence|overlay|area|paths)\.png|(classes|library)\.json|models/class-\d+\.json"
         r"|labels/\d+\.png|overlay\.mp4|(measurements|camera)\.csv"

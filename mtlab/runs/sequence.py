@@ -2,32 +2,42 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from mtlab.io.encode import VideoWriter
 from mtlab.io.masks import save_frame
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.clip import Frame
-from mtlab.numerics.threads import in_background
+from mtlab.numerics.threads import in_background, thread_count
 from mtlab.plot import as_rgb, overlay
 from mtlab.runs.job import Job
 from mtlab.runs.record import pixel_hash
 from mtlab.runs.tables import MEASUREMENTS, MeasurementTable, csv_writer
 
+Item = TypeVar("Item")
 # For each frame: the labels to save, and the same as integers. A lone object's mask is boolean.
 Solver = Callable[[Iterator[Frame]], Iterable[tuple[np.ndarray, np.ndarray]]]
 
+_BURST_BYTES = 2**23
+
 
 def write_sequence(
-    job: Job, frames: Iterable[Frame], solve: Solver, drafts: Path
+    job: Job, frames: Iterator[Frame], solve: Solver, drafts: Path
 ) -> tuple[str, int]:
     """Stream frames through ``solve`` into ``drafts``. Returns the labels' hash and count."""
-    name, noun = ("masks", "object") if job.command == "track" else ("labels", "class")
+    from mtlab.io.encode import VideoWriter
+
+    name, noun = ("labels", "class") if job.textures else ("masks", "object")
     (drafts / name).mkdir()
+    first = next(frames)
+    # On one core, reading, solving and writing would empty each other's caches at every frame.
+    burst = 1 + _BURST_BYTES // first.nbytes if thread_count() == 1 else 1
+    frames = _in_bursts(chain([first], frames), burst)
     waiting: deque[Frame] = deque()  # the solver may read ahead of its answers
-    count, levels, frames = 0, None, iter(frames)
+    count, levels = 0, None
 
     def remembered() -> Iterator[Frame]:
         for frame in frames:
@@ -40,14 +50,15 @@ def write_sequence(
             low, high = levels or (np.inf, -np.inf)
             levels = min(low, float(frame.min())), max(high, float(frame.max()))
         save_frame(drafts / name, number, mask)
-        picture = overlay(as_rgb(frame, levels), labels, numbers=noun == "object")
+        shown = as_rgb(frame, levels) if levels else frame
+        picture = overlay(shown, labels, numbers=not job.textures)
         video.add(picture, frame.time, aspect=frame.calibration.aspect)
         export(number, labels, frame)
         table.add(number, labels, frame)
 
     def written(write_later: Callable[..., None]) -> Iterator[np.ndarray]:
         nonlocal count
-        for count, (mask, labels) in enumerate(solve(remembered()), 1):
+        for count, (mask, labels) in enumerate(_in_bursts(solve(remembered()), burst), 1):
             frame = waiting.popleft() if waiting else next(frames)  # solved before this pass
             write_later(job.start + count - 1, frame, mask, labels)
             yield mask
@@ -60,3 +71,10 @@ def write_sequence(
         raise InputError(f"the labels end after {count} frames, but the clip goes on")
     table.save_charts(drafts, noun)
     return result, count
+
+
+def _in_bursts(items: Iterable[Item], count: int) -> Iterator[Item]:
+    """The same items, made ``count`` at a time."""
+    stream = iter(items)
+    while burst := list(islice(stream, count)):
+        yield from burst

@@ -32,6 +32,7 @@ class TrackJob(Job):
     """
 
     command = "track"
+    textures = False
     writes = r"overlay\.mp4|(track|measurements)\.csv|(area|paths)\.png|masks/\d+\.png"
 
     boxes: list[list[int]] | None = None

@@ -16,6 +16,7 @@ from mtlab.numerics.checks import InputError
 from mtlab.numerics.threads import set_threads, thread_count
 from mtlab.runs.job import Job
 from mtlab.runs.output import OutputFolder, file_hashes
+from mtlab.runs.process import start_numba
 from mtlab.runs.record import NAME, describe_run, input_hash, new_record, output_hash, read_record
 from mtlab.runs.tables import MEASUREMENTS, as_text, cell, csv_writer
 from mtlab.sweeps.dispatch import Dispatcher
@@ -104,6 +105,7 @@ def _run_clip(
         ):
             return {"summary": record["summary"], "reused": True}, {}
     set_threads(threads)
+    start_numba()
     with warnings.catch_warnings(record=True) as caught:
         _, summary = job.run(inputs, folder, progress=False, extra={"code": code})
     return {"summary": summary, "notes": "; ".join(str(each.message) for each in caught)}, {}
