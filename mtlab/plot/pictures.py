@@ -159,7 +159,7 @@ def _painted(
     paint = cv2.applyColorMap(index.astype(np.uint8, copy=False), table[:, None])
     cv2.copyTo(cv2.addWeighted(picture, 1 - fill, paint, fill, 0), inside, picture)
     # A dark casing keeps the outline visible on a picture of its own colour.
-    cv2.copyTo(picture // 3, cv2.dilate(rim, np.ones((3, 3))) | (labels < 0), picture)
+    cv2.copyTo(picture // 3, np.maximum(cv2.dilate(rim, np.ones((3, 3))), labels < 0), picture)
     return cv2.copyTo(paint, rim, picture)
 
 

@@ -5,23 +5,41 @@ import nbclient
 import nbformat
 import pytest
 from jupyter_client.kernelspec import KernelSpec
-from jupyter_client.manager import AsyncKernelManager
+from jupyter_client.manager import KernelManager
 
 from mtlab import scenes
 
 ANSWER = re.compile(r"<details>.*?</details>", re.DOTALL)
 CODE = re.compile(r"```python\n(.*?)```", re.DOTALL)
+KERNEL = """
+from mtlab.runs.process import tune_process
+tune_process()
+from ipykernel.kernelapp import launch_new_instance
+launch_new_instance()
+"""
+# The notebooks share a kernel, which saves its imports. They share no names, widgets or folder.
+RESET = "import ipywidgets, os; ipywidgets.Widget.close_all(); os.chdir({!r})\n%reset -f"
 
 
-class ThisInterpreter(AsyncKernelManager):
+class ThisInterpreter(KernelManager):
     kernel_spec = KernelSpec(
-        argv=[sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"],
-        env={"TQDM_DISABLE": "1"},  # on a slow machine, progress bars would pass for warnings
+        argv=[sys.executable, "-c", KERNEL, "-f", "{connection_file}"],
+        env={
+            "TQDM_DISABLE": "1",  # on a slow machine, progress bars would pass for warnings
+            "OPENBLAS_NUM_THREADS": "1",
+        },
     )
 
 
+@pytest.fixture(scope="session")
+def kernel():
+    manager = ThisInterpreter(client_class="jupyter_client.asynchronous.AsyncKernelClient")
+    yield manager
+    manager.shutdown_kernel(now=True)
+
+
 @pytest.fixture
-def run_notebook(tmp_path):
+def run_notebook(kernel, tmp_path):
     """Run a notebook, or a bundled one by name, and the code of its answers; then check claims.
 
     A claim is a Python expression, with `np` imported, or statements that end in one.
@@ -35,7 +53,14 @@ def run_notebook(tmp_path):
         checks = [nbformat.v4.new_code_cell(_as_check(claim)) for claim in claims]
         notebook.cells += [*map(nbformat.v4.new_code_cell, [*answers, "import numpy as np"])]
         notebook.cells += checks
-        nbclient.execute(notebook, cwd=tmp_path, kernel_manager_class=ThisInterpreter, timeout=900)
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(RESET.format(str(tmp_path))))
+        if not kernel.is_alive():
+            kernel.start_kernel(extra_arguments=["--HistoryManager.hist_file=:memory:"])
+        client = nbclient.NotebookClient(notebook, kernel, timeout=900)
+        try:
+            client.execute()
+        finally:
+            client.kc.stop_channels()
 
         widgets = notebook.metadata.get("widgets", {}).values()
         states = [model["state"] for group in widgets for model in group["state"].values()]

@@ -74,3 +74,8 @@ def test_an_error_out_of_sight_fails_the_run(cell, run_notebook):
 def test_a_false_claim_fails_the_run(run_notebook):
     with pytest.raises(AssertionError, match=r"do not hold:\s+1 > 2\n"):
         run_notebook(nbformat.v4.new_notebook(), ["x = 2\nx > 1", "1 > 2"])
+
+
+def test_a_notebook_sees_no_names_of_the_one_before(run_notebook):
+    run_notebook(nbformat.v4.new_notebook(), ["left_over = 1\nleft_over"])
+    run_notebook(nbformat.v4.new_notebook(), ["'left_over' not in globals()"])
