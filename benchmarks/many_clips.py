@@ -14,9 +14,11 @@ import numpy as np
 
 import mtlab
 from benchmarks.measure import print_table, process_cost
+from benchmarks.processes import write_bytecode
 from mtlab import scenes
 
 SIZE, FRAMES = (320, 240), 24
+JOBS = {"fountain": "segment", "cup": "track", "box": "track"}  # by the scene that they run on
 
 
 def write_clips(name: str, count: int, folder: Path) -> list[Path]:
@@ -41,8 +43,9 @@ def costs(*words: object) -> tuple[float, float]:
     return wall, sum(os.times()[2:4]) - sum(before[2:4])
 
 
-def rows(count: int) -> Iterator[list[object]]:
-    for job, scene in (("segment", "fountain"), ("track", "cup")):
+def rows(count: int, names: list[str]) -> Iterator[list[object]]:
+    for scene in names:
+        job = JOBS[scene]
         with tempfile.TemporaryDirectory() as place:
             folder = Path(place)
             clips = write_clips(scene, count, folder)
@@ -52,15 +55,18 @@ def rows(count: int) -> Iterator[list[object]]:
             again = costs(*command, *clips, "-o", folder / "out")
             theirs = costs("-m", "benchmarks.peer_script", "many", job, folder / "peer", *clips)
         ratios = (peer / own for peer, own in zip(theirs, ours, strict=True))
-        yield [f"`mtlab {job}`", ours[0], again[0], theirs[0], *ratios]
+        yield [f"`mtlab {job}`", f"`{scene}`", ours[0], again[0], theirs[0], *ratios]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clips", type=int, default=100)
-    count = parser.parse_args().clips
-    header = ["Command", "mtlab, s", "Resumed, s", "Script, s", "Speed-up", "By CPU time"]
-    print_table(f"{count} clips of {FRAMES} frames", header, rows(count), digits=2)
+    parser.add_argument("--scenes", nargs="+", choices=JOBS, default=list(JOBS))
+    arguments = parser.parse_args()
+    count, names = arguments.clips, arguments.scenes
+    write_bytecode()
+    header = ["Command", "Scene", "mtlab, s", "Resumed, s", "Script, s", "Speed-up", "By CPU time"]
+    print_table(f"{count} clips of {FRAMES} frames", header, rows(count, names), digits=2)
 
 
 if __name__ == "__main__":

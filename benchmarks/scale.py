@@ -14,6 +14,7 @@ import numpy as np
 
 import mtlab
 from benchmarks.measure import print_table, process_cost
+from benchmarks.processes import write_bytecode
 from mtlab import scenes
 
 SIZE = (640, 480)
@@ -47,6 +48,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=50, help="in the short clip")
     count = parser.parse_args().frames
+    write_bytecode()
     header = ["Command", f"{count} frames", f"{10 * count} frames", "Time ratio", "Memory ratio"]
     with tempfile.TemporaryDirectory() as folder:
         print_table("Ten times the frames", header, scaling(count, Path(folder)), digits=2)
