@@ -7,6 +7,7 @@ imports the rest of mtlab inside ``run``, so that ``--help`` stays quick.
 
 import argparse
 import gc
+import io
 import os
 import signal
 import sys
@@ -93,6 +94,8 @@ def launch() -> NoReturn:
     if sys.argv[1:2] != ["lab"]:  # the user's own kernels would inherit it
         # The solvers keep BLAS to one thread. Its spare threads would only spin, for 0.3 s.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows writes logs in a small alphabet
+        sys.stdout.reconfigure(errors="backslashreplace")
     code = main()
     gc.freeze()  # skips the search for garbage at the exit
     sys.exit(code)

@@ -1,10 +1,19 @@
 """Options and output that several commands share."""
 
+import argparse
+import ast
+import glob
+import os
 import sys
-from contextlib import closing
-from typing import Any
+from collections.abc import Generator
+from contextlib import AbstractContextManager, closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from mtlab.runs.process import start_numba
+
+if TYPE_CHECKING:
+    from mtlab.runs.repeat import Verdict
 
 _FAILURES_SHOWN = 5
 
@@ -14,16 +23,36 @@ def one_line(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
-def expanded(names: list[str]) -> list[str]:
-    """The names with each pattern replaced by its files, which Windows' shells leave to us."""
-    import glob
-    import os
+def clip_names(words: list[str]) -> list[str]:
+    """The clips that were named, with each pattern and each folder of videos spelt out."""
+    names = []
+    for word in words:
+        # Windows' shells leave patterns to the program.
+        matches = [] if os.path.lexists(word) else sorted(glob.glob(word))  # noqa: PTH207
+        for name in matches or [word]:
+            names += _videos_in(Path(name)) or [name]
+    return names
 
-    found = ([] if os.path.lexists(name) else sorted(glob.glob(name)) for name in names)  # noqa: PTH207
-    return [each for name, files in zip(names, found, strict=True) for each in files or [name]]
+
+def _videos_in(folder: Path) -> list[str]:
+    """Nothing if the folder is a clip itself: it has pictures that are not its videos' masks."""
+    from mtlab.io import CLIP_SUFFIXES
+    from mtlab.io.folders import picture_files
+    from mtlab.numerics.checks import InputError
+
+    if not folder.is_dir():
+        return []
+    pictures = []
+    with suppress(InputError):  # it has none
+        pictures = picture_files(folder)
+    others = set(folder.glob("[!.]*")) - set(pictures)
+    videos = sorted(file for file in others if file.suffix.lower() in CLIP_SUFFIXES)
+    stems = tuple(video.stem for video in videos)
+    are_masks = len(pictures) <= len(videos) and all(f.name.startswith(stems) for f in pictures)
+    return list(map(str, videos)) if are_masks else []
 
 
-def add_worker_arguments(parser: Any) -> None:
+def add_worker_arguments(parser: argparse._ActionsContainer) -> None:
     """Declare the options of a command that does many runs."""
     add = parser.add_argument
     add("--workers", type=int, metavar="N", help="local processes (default: one for each core)")
@@ -40,7 +69,7 @@ def report_failures(failures: list[str], total: int, reused: int, noun: str, fol
     return 1 if failures else 0
 
 
-def report_verdicts(verdicts: Any) -> int:
+def report_verdicts(verdicts: "Generator[Verdict, None, None]") -> int:
     """Print whether each repeated result matches. The exit code is 1 if any does not."""
     code = 0
     with closing(verdicts):
@@ -51,7 +80,7 @@ def report_verdicts(verdicts: Any) -> int:
     return code
 
 
-def compile_notice() -> Any:
+def compile_notice() -> AbstractContextManager[object]:
     """Start numba, and give a context in which the first compilation says why the user waits."""
     start_numba()
     from numba.core import event
@@ -75,9 +104,6 @@ def parse_value(text: str, default: object = None) -> Any:
 
     Where ``default`` is text, the name of a file stays text, even one called 2024.
     """
-    import ast
-    import os
-
     if isinstance(default, str) and os.path.lexists(text):
         return text
     words = {"true": True, "false": False, "null": None, "none": None}

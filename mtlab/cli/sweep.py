@@ -9,7 +9,7 @@ code is 1 if any run failed or timed out. For example:
 
 import argparse
 
-from mtlab.cli.common import add_worker_arguments, expanded, parse_value, report_failures
+from mtlab.cli.common import add_worker_arguments, clip_names, parse_value, report_failures
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     found = sweep(
         arguments.target,
         grid,
-        arguments.clips and expanded(arguments.clips),
+        arguments.clips and clip_names(arguments.clips),
         folder=arguments.output,
         workers=arguments.workers,
         client=arguments.scheduler,

@@ -7,11 +7,9 @@ from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.checks import InputError, check_choice, check_image, check_mask
-from mtlab.plot.marks import draw_outline, draw_picture, spotlit
+from mtlab.plot.marks import MARKERS, draw_outline, draw_picture, spotlit
 from mtlab.plot.pictures import LABEL_COLOURS, motion_limit, motion_picture
 from mtlab.plot.sheet import Sheet, styled
-
-_MARKERS = "os^vD"
 
 
 @styled()
@@ -116,7 +114,7 @@ def curves(
     sheet = Sheet()
     (axes,) = sheet.chart_row(1, height=1.7)
     for index, (name, values) in enumerate(lines.items()):
-        marker = _MARKERS[index % len(_MARKERS)] if np.size(x) <= 25 else ""
+        marker = MARKERS[index % len(MARKERS)] if np.size(x) <= 25 else ""
         axes.errorbar(x, values, errors.get(name), marker=marker, capsize=2.5, label=name)
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.legend()

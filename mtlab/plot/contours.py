@@ -19,10 +19,10 @@ Matches = Mapping[Scene, Sequence[Mapping[str, "Match"]]]
 Cell = tuple[str, np.ndarray, str, str]  # a title, a mask, its colour and a note
 
 _FORCES = {
-    "competition": r"$\ln\,p_f/p_b$",
-    "similarity": r"$\ln\,p_m/p_f$",
-    "dissimilarity": r"$\ln\,p_m/p_b$",
-    "combined": "the sum",
+    "competition": r"competition: $\ln\,p_f/p_b$",
+    "similarity": r"similarity: $\ln\,p_m/p_f$",
+    "dissimilarity": r"dissimilarity: $\ln\,p_m/p_b$",
+    "combined": "combined: the sum",
 }
 _TRACKERS = {"paper": "the paper's level set, in our own loop", "default": "default method"}
 _STAGES = (0.25, 0.65)  # shares of the way from the start to the result
@@ -84,8 +84,9 @@ def tracking_figure(
             marks.draw_row_label(panels[0], f"σ = {sigma:g}")
             for axes, (method, time) in zip(panels, cells, strict=True):
                 marks.draw_picture(axes, frames[time], "" if index else f"{method}, frame {time}")
-                marks.draw_outline(axes, by_method[method][time], marks.METHOD_COLOURS[method])
-                marks.draw_note(axes, "" if by_method[method][time].any() else "lost")
+                mask = by_method[method][time]
+                marks.draw_outline(axes, mask, marks.method_colour(method, by_method))
+                marks.draw_note(axes, "" if mask.any() else "lost")
         if not place:
             _draw_track_charts(sheet, scene, by_noise)
     return sheet
@@ -108,7 +109,7 @@ def _match_sheet(
             panels = sheet.picture_row(len(cells), image.shape, titled=not index)
             for axes, (title, mask, colour, note) in zip(panels, cells, strict=True):
                 marks.draw_picture(axes, marks.spotlit(image, mask))
-                axes.set_title("" if index else title, parse_math=True)
+                axes.set_title("" if index else title, parse_math=title in _FORCES.values())
                 marks.draw_outline(axes, mask, colour)
                 marks.draw_note(axes, note if mask.any() else "vanished")
         if charts and scene.follows_object:
@@ -118,17 +119,20 @@ def _match_sheet(
 
 def _evolution_cells(scene: Scene, by_method: Mapping[str, "Match"]) -> list[Cell]:
     leader, history = next((method, match.history) for method, match in by_method.items())
-    colour = marks.METHOD_COLOURS[leader]
+    colour = marks.method_colour(leader, by_method)
     cells = [(f"{leader}, on the way", history[k], colour, f"round {k}") for k in _stages(history)]
     for method, match in by_method.items():
         notes = [f"round {len(match.history) - 1}", marks.score_text(scene.score(match.mask))]
-        title, colour = marks.METHOD_TITLES[method], marks.METHOD_COLOURS[method]
+        title, colour = (
+            marks.METHOD_TITLES.get(method, method),
+            marks.method_colour(method, by_method),
+        )
         cells.append((title, match.mask, colour, ", ".join(filter(None, notes))))
     return cells
 
 
 def _force_cells(scene: Scene, by_terms: Mapping[str, "Match"]) -> list[Cell]:
-    masks = {f"{terms}: {_FORCES[terms]}": match.mask for terms, match in by_terms.items()}
+    masks = {_FORCES.get(terms, terms): match.mask for terms, match in by_terms.items()}
     return [(t, mask, COLOURS[0], marks.score_text(scene.score(mask))) for t, mask in masks.items()]
 
 
@@ -163,10 +167,11 @@ def _draw_track_charts(
 ) -> None:
     against_noise, against_time = sheet.chart_row(2, height=1.05)
     ious, levels = scene.track_ious(by_noise), sorted(by_noise)
-    for method, marker in zip(ious[levels[0]], "os", strict=False):
-        pen: dict[str, Any] = {"color": marks.METHOD_COLOURS[method], "marker": marker}
+    methods = list(ious[levels[0]])
+    for method, marker in zip(methods, cycle(marks.MARKERS)):
+        pen: dict[str, Any] = {"color": marks.method_colour(method, methods), "marker": marker}
         means = [ious[sigma][method][1:].mean() for sigma in levels]
-        against_noise.plot(levels, means, label=_TRACKERS[method], **pen)
+        against_noise.plot(levels, means, label=_TRACKERS.get(method, method), **pen)
         against_time.plot(ious[levels[-1]][method], **pen, markersize=2)
     reference = "the truth" if scene.follows_object else f"the track at σ = {levels[0]:g}"
     against_noise.set(title=f"mean IoU with {reference}", xlabel="noise σ, of 255", xticks=levels)

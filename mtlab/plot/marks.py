@@ -1,6 +1,6 @@
 """What is drawn on a panel: a picture, outlines and a note."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,8 +10,14 @@ from numpy.typing import ArrayLike
 from mtlab.plot.pictures import as_rgb
 from mtlab.plot.sheet import COLOURS
 
+MARKERS = "os^vD"
 METHOD_TITLES = {"paper": "paper's method", "default": "default method"}
-METHOD_COLOURS = {"paper": COLOURS[0], "default": COLOURS[1]}
+
+
+def method_colour(method: str, methods: Iterable[str]) -> str:
+    """The built-in methods always have the first two colours, and the user's own follow."""
+    order = list(dict.fromkeys([*METHOD_TITLES, *methods]))
+    return COLOURS[order.index(method) % len(COLOURS)]
 
 
 def draw_picture(axes: Axes, image: ArrayLike, title: str = "") -> None:

@@ -1,21 +1,38 @@
-"""Whether two renderings of a figure are the same, but for another processor's rounding."""
+"""Whether a result came out again: labels exactly, and figures but for rounding."""
 
 import json
 import math
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mtlab.io import read_image
+from mtlab.io import read_image, read_mask
 from mtlab.io.files import read_json
 from mtlab.numerics.checks import size_text
-from mtlab.runs.record import pixel_hash
+from mtlab.runs.record import Record, output_hash, pixel_hash
 
 LEVEL_TOLERANCE = 16  # of 255: a pixel that changes by more counts as different
 SHARE_TOLERANCE = 0.005  # of a figure's pixels
 SCORE_TOLERANCE = 0.03  # absolute, or relative for scores above 1
 _NOT_SCORES = ("format", "parameters")  # a repeat may find its source at another path
+_LABELS = re.compile(r"(labels|labels/\d+|masks/\d+)\.png")
+
+
+def compare_labels(folder: Path, old: Record, again: Path, new: Record) -> tuple[bool, str]:
+    """Whether the runs in two folders gave the same labels, and words on how closely."""
+    same, unlike = (True, "every label is the same"), (False, "the labels are not the same")
+    if old["result"] == new["result"]:
+        return same
+    names, new_names = (set(filter(_LABELS.fullmatch, run["files"])) for run in (old, new))
+    if names != new_names or not all((folder / name).exists() for name in names):
+        return unlike
+    pairs = ((read_mask(folder / name), read_mask(again / name)) for name in names)
+    if share := np.mean([np.mean(a != b) if a.shape == b.shape else 1 for a, b in pairs]):
+        return False, f"{100 * share:.3g}% of the pixels have another label"
+    # The hashes differ only by the labels' integer type, unless the files were edited.
+    return same if all(output_hash(folder / n) == old["files"][n] for n in names) else unlike
 
 
 def compare_figures(name: str, folder: Path, again: Path, recorded: str) -> tuple[bool, str]:

@@ -1,6 +1,5 @@
 """Running again what a run.json describes, and comparing the results."""
 
-import re
 import tempfile
 from collections.abc import Generator, Sequence
 from contextlib import closing
@@ -8,16 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from mtlab.io import read_mask
 from mtlab.io.files import PathLike, local_path
 from mtlab.numerics.checks import InputError, check_choice
-from mtlab.runs.comparison import compare_figures
+from mtlab.runs.comparison import compare_figures, compare_labels
 from mtlab.runs.record import (
     Record,
     locate_inputs,
-    output_hash,
     package_versions,
     read_record,
     record_path,
@@ -26,8 +21,6 @@ from mtlab.runs.record import (
 
 if TYPE_CHECKING:
     from mtlab.runs.job import Job
-
-_LABELS = re.compile(r"(labels|labels/\d+|masks/\d+)\.png")
 
 
 @dataclass(frozen=True)
@@ -91,18 +84,9 @@ def _repeat_job(path: PathLike, again: Path) -> Verdict:
     record, folder = read_record(path), record_path(path).parent
     job, inputs = open_run(path)
     new, _ = job.run(inputs, again)
-    same, detail = new["result"] == record["result"], "the labels are not the same"
-    old, maps = (
-        {k: v for k, v in run["files"].items() if _LABELS.fullmatch(k)} for run in (record, new)
-    )
-    if not same and old.keys() == maps.keys() and all((folder / name).exists() for name in maps):
-        pairs = ((read_mask(folder / name), read_mask(again / name)) for name in maps)
-        if share := np.mean([np.mean(a != b) if a.shape == b.shape else 1 for a, b in pairs]):
-            detail = f"{100 * share:.3g}% of the pixels have another label"
-        else:  # the same labels in another integer type, unless the files were edited
-            same = all(output_hash(folder / name) == old[name] for name in old)
+    same, detail = compare_labels(folder, record, again, new)
     if same:
-        return Verdict(job.command, True, "every label is the same")
+        return Verdict(job.command, True, detail)
     if new.get("weights_sha256") != record.get("weights_sha256"):
         detail += "; the network's weights have changed"
     return Verdict(job.command, False, detail + _changed_packages(record))

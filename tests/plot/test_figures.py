@@ -127,3 +127,16 @@ def test_a_sheet_describes_itself():
 def test_a_figure_without_rows_is_refused(draw, fountain):
     with pytest.raises(InputError, match="at least one"):
         draw({fountain[0]: {}})
+
+
+def test_your_own_methods_are_drawn_beside_the_built_in_ones():
+    scene = scenes.load("object", n_frames=3, max_side=80)
+    names = ["paper", "$mine$", "default"]
+    figure = plot.tracking_figure({scene: {0: dict.fromkeys(names, scene.truth)}})
+    (chart,) = (axes for axes in figure.axes if axes.get_title().startswith("mean IoU"))
+    assert len({line.get_color() for line in chart.lines}) == 3
+    model = mtlab.RegionModel.fit(scene.frames[0], scene.mask)
+    matches = {scene: [{"$mine$": mtlab.match_region(scene.frames[0], model, scene.mask)}]}
+    for draw in (plot.evolution_figure, plot.forces_figure):
+        (title,) = (axes.title for axes in draw(matches).axes if axes.get_title() == "$mine$")
+        assert not title.get_parse_math()

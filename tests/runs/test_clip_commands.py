@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -349,3 +350,18 @@ def test_an_unknown_object_cannot_be_absent(command, footage):
     code, _, errors = command("track objects.mkv --mask red.png --absent 3 2 -o out")
     assert code == 2
     assert "object 2, which no mask holds" in errors[0]
+
+
+@pytest.mark.parametrize("line", ["segment textures.npy", "track objects.mkv --mask red.png"])
+def test_a_clip_that_ends_before_stop_gets_a_note(command, line):
+    assert command(f"{line} --start 2 --stop 8 -o out")[2] == []
+    code, _, (note,) = command(f"{line} --start 2 --stop 15 -o out")
+    assert code == 0
+    assert note.startswith("mtlab: note: the clip has only")
+
+
+def test_a_log_that_lacks_a_letter_does_not_end_the_command():
+    line = [sys.executable, "-m", "mtlab", "segment", "--help"]
+    assert rb"\xb5m" in subprocess.check_output(
+        line, env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )

@@ -6,6 +6,7 @@ import pytest
 
 import mtlab
 from mtlab import iou, read_mask
+from mtlab.cli.common import clip_names
 
 
 def test_a_bad_clip_fails_alone_and_a_second_call_resumes(command, textures):
@@ -79,3 +80,22 @@ def test_a_batch_without_results_does_not_count_as_repeated(command):
     code, _, errors = command("repeat out")
     assert code == 2
     assert "nothing to repeat" in errors[0]
+
+
+@pytest.mark.parametrize(
+    ("files", "clips"),
+    [
+        ("b.MOV a.mp4 notes.txt ._a.mp4", ["in/a.mp4", "in/b.MOV"]),
+        ("a.mp4 a.png b.mp4 b-mask.tif", ["in/a.mp4", "in/b.mp4"]),
+        ("1.png 2.png preview.mp4", ["in"]),
+        ("frame1.png frame2.png frame.mp4", ["in"]),
+        ("1.tif 2.tif", ["in"]),
+        ("a.mp4 frames/1.png", ["in"]),
+        ("notes.txt", ["in"]),
+    ],
+)
+def test_a_folder_of_videos_stands_for_them_and_one_of_frames_for_itself(files, clips):
+    Path("in/frames").mkdir(parents=True)
+    for name in files.split():
+        Path("in", name).touch()
+    assert [Path(name).as_posix() for name in clip_names(["in"])] == clips
