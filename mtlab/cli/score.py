@@ -20,6 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--match", action="store_true", help="pair objects by overlap, whatever their numbers")
     add("--ignore", type=int, metavar="LABEL", help="a label of the truth that is not scored")
+    add(
+        "--numbered-from",
+        type=int,
+        metavar="N",
+        help="the number of the clip's first frame in the names of TRUTH's files",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -33,7 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
         file /= "scores.csv"
     if file and file.exists() and not file.read_bytes().startswith(",".join(COLUMNS).encode()):
         raise InputError(f"{file} is not a table of scores; move it away or choose another name")
-    options = {name: getattr(arguments, name) for name in ("textures", "match", "ignore")}
+    names = "textures", "match", "ignore", "numbered_from"
+    options = {name: getattr(arguments, name) for name in names}
     table = score(arguments.result, arguments.truth, **options)
     if table.empty:
         raise InputError("neither the truth nor the result marks anything")

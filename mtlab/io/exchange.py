@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mtlab.measure.labels import bounding_boxes
 from mtlab.numerics.checks import (
     InputError,
     check_choice,
@@ -185,12 +186,9 @@ WRITERS = {
 
 def _objects(frame: Frame) -> Iterator[tuple[int, int, int, np.ndarray]]:
     """Each label above 0, with the left and top of its box, and its mask in that box."""
-    from scipy.ndimage import find_objects
-
-    labels = np.asarray(frame, None if frame.dtype.kind in "iu" else np.int32)
-    for label, box in enumerate(find_objects(labels, max(int(labels.max()), 1)), 1):
-        if box:
-            yield label, box[1].start, box[0].start, labels[box] == label
+    labels = np.asarray(frame)
+    for label, box in bounding_boxes(labels).items():
+        yield label, box[1].start, box[0].start, labels[box] == label
 
 
 def check_labels(mask: ArrayLike) -> np.ndarray:
@@ -198,6 +196,8 @@ def check_labels(mask: ArrayLike) -> np.ndarray:
     labels = check_numbers(mask, "the mask")
     if labels.ndim != 2:
         raise InputError(f"a mask must be (rows, columns), not {labels.shape}")
+    if labels.dtype in (bool, np.uint8, np.uint16):
+        return labels
     low, high = labels.min(), labels.max()
     fractions = labels.dtype.kind == "f" and (labels % 1).any()
     if fractions or low < -1 or high > (65535 if low >= 0 else LEFT_OUT - 1):

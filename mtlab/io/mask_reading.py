@@ -1,7 +1,6 @@
 """Reading masks: pictures, label stacks, folders and ImageJ's ROIs."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -13,9 +12,9 @@ from numpy.typing import ArrayLike
 from mtlab.io.arrays import ARRAY_SUFFIXES, ArrayFile
 from mtlab.io.clips import open_source
 from mtlab.io.files import PathLike, existing_path
-from mtlab.io.folders import frame_files
 from mtlab.io.labelling import APART, Labels, labels_of
 from mtlab.io.masks import PALETTE
+from mtlab.io.numbering import number_masks
 from mtlab.io.pictures import PICTURE_SUFFIXES, is_animation, is_tiff, read_picture
 from mtlab.io.source import Choice, Picture
 from mtlab.numerics.checks import InputError, check_whole
@@ -106,7 +105,12 @@ def read_objects(
 
 
 def iter_masks(
-    path: PathLike, *, shape: Shape = None, clip: PathLike | None = None, objects: bool = False
+    path: PathLike,
+    *,
+    shape: Shape = None,
+    clip: PathLike | None = None,
+    objects: bool = False,
+    numbered_from: int | None = None,
 ) -> Iterator[tuple[int, Frame]]:
     """Stream the masks of a label stack, a folder or a set of ROIs, which may skip frames.
 
@@ -116,6 +120,8 @@ def iter_masks(
         As for `read_mask`.
     objects : bool
         Take a white page for the background, as `read_objects` does.
+    numbered_from : int, optional
+        The number that the clip's first frame has in the names of a folder of masks.
 
     Yields
     ------
@@ -133,7 +139,9 @@ def iter_masks(
     """
     file, seen = existing_path(path), np.empty((0, 3), int)
     white = None  # the label of 255, which is 1 in a frame without other greys
-    for frame, picture in _pictures(file, None, shape, clip):
+    if numbered_from is not None and not file.is_dir():
+        raise InputError(f"numbered_from is for a folder of numbered masks, not for {file}")
+    for frame, picture in _pictures(file, None, shape, clip, numbered_from):
         values, paints = labels_of(picture, str(file), white_page=objects)
         if paints is None and values.max() == 255 and not picture.is_labels:
             white = white or (1 if np.array_equal(seen, _WHITE) and 1 not in values else 255)
@@ -158,7 +166,11 @@ def _picture(file: Path, frame: int | None, shape: Shape, clip: PathLike | None 
 
 
 def _pictures(
-    file: Path, only: int | None, shape: Shape, clip: PathLike | None
+    file: Path,
+    only: int | None,
+    shape: Shape,
+    clip: PathLike | None,
+    numbered_from: int | None = None,
 ) -> Iterator[tuple[int, Picture]]:
     """Each frame's number and picture; or that of the frame ``only``, if the file has it."""
     if file.suffix.lower() in ROI_SUFFIXES:
@@ -166,7 +178,8 @@ def _pictures(
 
         yield from read_rois(file, only, shape)
     elif file.is_dir():
-        files = [(n, each) for n, each in _by_frame(file, clip) if only in (None, n)]
+        numbered = number_masks(file, clip, numbered_from).files
+        files = [(frame, each) for frame, each in numbered.items() if only in (None, frame)]
         yield from map_ahead(lambda each: (each[0], _only_picture(each[1])), files)
     elif file.suffix.lower() in (".json", ".txt", ".csv", ".xml"):
         raise InputError(f"{file} is not read as labels; give pictures, a label stack or ROIs")
@@ -187,29 +200,6 @@ def _only_picture(file: Path) -> Picture:
     if len(pictures) != 1:
         raise InputError(f"{file} is a stack, but a folder must hold one mask a file")
     return pictures[0][1]
-
-
-def _by_frame(folder: Path, clip: PathLike | None) -> list[tuple[int, Path]]:
-    """Mask files with their frames: the clip's pictures of the same numbers, or those numbers."""
-    files = frame_files(folder)
-    if not (numbers := _counter(files)):
-        raise InputError(f"{folder} must hold one mask a frame, named by the frame's number")
-    frames = list(map(int, numbers))
-    is_result = folder.name in ("masks", "labels") and (folder.parent / "run.json").exists()
-    if clip is not None and Path(clip).is_dir() and not is_result:
-        places = {number: k for k, number in enumerate(_counter(frame_files(Path(clip))))}
-        if places.keys() >= set(numbers):
-            frames = [places[number] for number in numbers]
-    return sorted(zip(frames, files, strict=True))
-
-
-def _counter(files: list[Path]) -> tuple[str, ...]:
-    """The digits of the last number in the names that tells all files apart, if one does."""
-    columns = zip(*(reversed(re.findall(r"\d+", file.stem)) for file in files), strict=False)
-    counters = [each for each in columns if len(set(map(int, each))) == len(files)]
-    if len(files) == 1:  # nothing varies, so take the longest: mask_0040_v2
-        counters.sort(key=lambda each: -len(each[0]))
-    return counters[0] if counters else ()
 
 
 def _marked_if_own(picture: Picture) -> Picture:

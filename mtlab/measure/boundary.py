@@ -1,9 +1,7 @@
 """The boundary F-measure of the DAVIS benchmark (Perazzi et al., 2016)."""
 
 import math
-from typing import Any
 
-import cv2
 import numpy as np
 
 TOLERANCE = 0.008  # of the picture's diagonal
@@ -14,37 +12,50 @@ def boundary_f(found: np.ndarray, true: np.ndarray, shape: tuple[int, ...]) -> f
 
     The two boolean regions may be cut from pictures of ``shape``, with a margin of one pixel.
     """
-    one, other = _outline(found), _outline(true)
-    if not (one.any() and other.any()):
-        return float(one.any() == other.any())
     radius = math.ceil(TOLERANCE * math.hypot(*shape))
-    precision, recall = _share_near(one, other, radius), _share_near(other, one, radius)
+    outlines = _packed([_outline(found), _outline(true)], radius)
+    lengths = np.bitwise_count(outlines).sum(axis=(1, 2))
+    if not lengths.all():
+        return float(not lengths.any())
+    near = np.bitwise_count(outlines & _dilated(outlines, radius)[::-1]).sum(axis=(1, 2))
+    precision, recall = (near / lengths).tolist()
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
 
 
 def _outline(region: np.ndarray) -> np.ndarray:
     """The pixels that differ from the one right of, below or diagonally below them."""
-    edge = np.zeros(region.shape, bool)
-    np.not_equal(region[:-1], region[1:], out=edge[:-1])
-    edge[:, :-1] |= edge[:, 1:] | (region[:, :-1] != region[:, 1:])
-    return edge
+    flat, width = region.ravel(), max(region.shape[1], 1)
+    down, edge = np.zeros((2, flat.size), bool)
+    np.not_equal(flat[:-width], flat[width:], out=down[:-width])
+    edge[:-1] = (flat[:-1] != flat[1:]) | down[1:]
+    edge[width - 1 :: width] = False  # the last column has nothing to its right
+    return (edge | down).reshape(region.shape)
 
 
-def _share_near(outline: np.ndarray, target: np.ndarray, radius: int) -> float:
-    """The share of an outline within ``radius`` of the target.
+def _packed(masks: list[np.ndarray], margin: int) -> np.ndarray:
+    """Masks with 64 pixels to a word, and a blank ``margin`` at their right and below."""
+    height, width = masks[0].shape
+    packed = np.zeros((len(masks), height + margin, (width + margin + 63) // 64 * 8), np.uint8)
+    for target, mask in zip(packed, masks, strict=True):
+        target[:height, : (width + 7) // 8] = np.packbits(mask, axis=1, bitorder="little")
+    return packed.view("<u8")
 
-    The target is widened along its rows, step by step, and looked up only at the outline. That is
-    several times quicker than dilating it by a disc.
+
+def _dilated(packed: np.ndarray, radius: int) -> np.ndarray:
+    """`_packed` masks dilated by a disc, many times quicker than OpenCV dilates bytes.
+
+    For each row of the disc, from the shortest, the masks are widened to its length and added at
+    its height. What spills over the end of a row or of a mask falls into the margin.
     """
-    pitch, points = outline.shape[1], np.flatnonzero(outline)
-    widened: Any = cv2.copyMakeBorder(
-        target.view(np.uint8), radius, radius, 0, 0, cv2.BORDER_CONSTANT
-    )
-    near, width = np.zeros(len(points), np.uint8), 0
+    widened, pitch, width = packed.ravel(), packed.shape[2], 0
+    dilated = np.zeros_like(widened)
     for down in range(radius, -1, -1):
-        if (reach := math.isqrt(radius**2 - down**2)) > width:
-            widened = cv2.dilate(widened, np.ones((1, 2 * (reach - width) + 1), np.uint8))
-            width = reach
-        for row in {radius - down, radius + down}:
-            near |= widened.ravel()[row * pitch :].take(points)
-    return np.count_nonzero(near) / len(points)
+        while step := min(math.isqrt(radius**2 - down**2) - width, width + 1, 63):
+            wider = widened | widened << step | widened >> step
+            wider[1:] |= widened[:-1] >> (64 - step)
+            wider[:-1] |= widened[1:] << (64 - step)
+            widened, width = wider, width + step
+        rest = len(widened) - down * pitch
+        dilated[-rest:] |= widened[:rest]
+        dilated[:rest] |= widened[-rest:]
+    return dilated.reshape(packed.shape)

@@ -5,7 +5,6 @@ from itertools import chain, starmap
 from os import PathLike
 from typing import Any
 
-import cv2
 import numpy as np
 
 from mtlab.numerics.checks import InputError, check_numbers, check_whole, size_text
@@ -88,35 +87,36 @@ def whole_labels(given: Any, name: str, true_label: int = 1) -> np.ndarray:
     return Frame(labels, given.time, given.calibration) if isinstance(given, Frame) else labels
 
 
-def run_starts(*maps: np.ndarray) -> np.ndarray:
-    """The flat index at which each run begins: a stretch of a row in which no map changes."""
-    starts = np.zeros(maps[0].shape, bool)
-    starts[:, 0] = True
-    for labels in maps:
-        starts[:, 1:] |= labels[:, 1:] != labels[:, :-1]
-    return np.flatnonzero(starts)
+def run_starts(labels: np.ndarray) -> np.ndarray:
+    """The flat index at which each run begins: a stretch of a row that holds one label."""
+    flat, starts = labels.ravel(), np.empty(labels.size, bool)
+    np.not_equal(flat[1:], flat[:-1], out=starts[1:])
+    starts[:: labels.shape[1]] = True
+    return starts.nonzero()[0]
 
 
-def marked_box(labels: np.ndarray) -> Box:
-    """The box around all labels but 0."""
-    marked = labels if labels.dtype == np.uint8 else (labels != 0).view(np.uint8)
-    left, top, width, height = cv2.boundingRect(np.ascontiguousarray(marked))
-    return np.s_[top : top + height, left : left + width]
-
-
-def bounding_boxes(labels: np.ndarray) -> dict[int, Box]:
-    """The box of each label that occurs, in rising order. The cost is that of one comparison."""
-    starts = run_starts(labels)
-    rows, lefts = np.divmod(starts, labels.shape[1])
-    rights = lefts + np.diff(starts, append=labels.size)
-    values = np.asarray(labels)[rows, lefts]
-    order = np.argsort(values, kind="stable")
-    found, firsts = np.unique(values[order], return_index=True)
-    low = np.minimum.reduceat(np.column_stack([rows, lefts])[order], firsts).tolist()
-    high = np.maximum.reduceat(np.column_stack([rows + 1, rights])[order], firsts).tolist()
+def bounding_boxes(
+    labels: np.ndarray, lowest: int = 1, starts: np.ndarray | None = None
+) -> dict[int, Box]:
+    """The box of each label from ``lowest`` on, in rising order, found from the `run_starts`."""
+    starts = run_starts(labels) if starts is None else starts
+    values, ends = labels.take(starts), np.append(starts[1:], labels.size)
+    kept = (values >= lowest).nonzero()[0]
+    if not len(kept):
+        return {}
+    kept = kept[values[kept].argsort(kind="stable")]
+    values, (rows, lefts) = values[kept], np.divmod(starts[kept], labels.shape[1])
+    firsts = np.append(True, values[1:] != values[:-1]).nonzero()[0]
+    columns = (
+        values[firsts].astype(int),
+        rows[firsts],
+        np.maximum.reduceat(rows, firsts) + 1,
+        np.minimum.reduceat(lefts, firsts),
+        np.maximum.reduceat(ends[kept] - rows * labels.shape[1], firsts),
+    )
     return {
-        label: np.s_[top:bottom, left:right]
-        for label, (top, left), (bottom, right) in zip(found.tolist(), low, high, strict=True)
+        label: (slice(top, bottom), slice(left, right))
+        for label, top, bottom, left, right in np.transpose(columns).tolist()
     }
 
 

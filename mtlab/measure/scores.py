@@ -3,13 +3,13 @@
 import math
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mtlab.measure.boundary import boundary_f
-from mtlab.measure.labels import Box, LabelStream, bounding_boxes, marked_box, run_starts
+from mtlab.measure.labels import Box, LabelStream, bounding_boxes, run_starts
 from mtlab.numerics.checks import InputError, check_mask, check_whole, size_text
 from mtlab.numerics.metrics import adjusted_rand_index
 
@@ -18,21 +18,43 @@ if TYPE_CHECKING:
 
 COLUMNS = ("frame", "object", "iou", "boundary_f", "match", "switch")
 SAME_OBJECT = 0.5  # the IoU above which a found region is a true object; only one can be
+_NEGLIGIBLE = 0.001  # a difference in IoU that the printed scores do not show
 
 Overlaps = dict[tuple[int, Any], float]  # the IoU of each true and found label that meet
 
 
 def score_labels(
-    results: LabelStream, truths: LabelStream, textures: bool, match: bool, ignore: Any
+    results: LabelStream,
+    truths: LabelStream,
+    textures: bool,
+    match: bool,
+    ignore: Any,
+    may_count_from_1: bool = False,
 ) -> "pd.DataFrame":
-    """`mtlab.score` for labels that have been opened."""
+    """`mtlab.score` for labels that have been opened.
+
+    Truth that ``may_count_from_1`` is refused if it fits the result better one frame earlier.
+    """
     import pandas as pd
 
-    scorer = _Scorer(textures, match, ignore)
+    scorer, rival = _Scorer(textures, match, ignore), _Scorer(textures, match, ignore)
     if truths.boolean:  # its one object counts also where it is hidden
         scorer.objects.add(1)
-    rows = [row for each in _pairs(results, truths, textures) for row in scorer.rows(*each)]
+    rows, gains = [], []
+    for number, found, truth, earlier in _pairs(results, truths, textures):
+        rows += (scored := list(scorer.rows(number, found, truth)))
+        if may_count_from_1 and earlier is not None:
+            gains.append(_mean_iou(rival.rows(number, earlier, truth)) - _mean_iou(scored))
+    if gains and np.mean(gains) > _NEGLIGIBLE:
+        raise InputError(
+            f"the truth fits the result better one frame earlier (IoU {np.mean(gains):+.3f}), so "
+            "its files may count from 1; say which with numbered_from= (--numbered-from) 1 or 0"
+        )
     return pd.DataFrame(rows, columns=[*COLUMNS, *["ari"] * textures])
+
+
+def _mean_iou(rows: Iterable[dict[str, Any]]) -> float:
+    return float(np.mean([row["iou"] for row in rows] or 1))
 
 
 def summarise(table: "pd.DataFrame") -> dict[str, float]:
@@ -58,15 +80,10 @@ class _Scorer:
             sizes = f"{size_text(truth.shape)} but the result is {size_text(found.shape)}"
             raise InputError(f"frame {number} of the truth is {sizes}")
         found, truth = self._without_void(np.asarray(found), np.asarray(truth))
-        shape = truth.shape
-        if not self.textures:  # most of a frame is background
-            around = _around([marked_box(found), marked_box(truth)])
-            found, truth = found[around], truth[around]
-        true_boxes, found_boxes = (
-            {k: box for k, box in bounding_boxes(labels).items() if k >= self._first_label}
-            for labels in (truth, found)
-        )
-        overlaps, ari = self._compare(found, truth)
+        true_starts, starts = run_starts(truth), run_starts(found)
+        true_boxes = bounding_boxes(truth, self._first_label, true_starts)
+        found_boxes = bounding_boxes(found, self._first_label, starts)
+        overlaps, ari = self._compare(found, truth, np.sort(np.append(true_starts, starts)))
         self.objects |= set(true_boxes)
         self._pair(overlaps, set(found_boxes))
         partners: dict[int, Any] = {
@@ -78,12 +95,13 @@ class _Scorer:
         for true, label in sorted(partners.items()):
             boxes = [box for box in (true_boxes.get(true), found_boxes.get(label)) if box]
             around = _around(boxes)
+            regions = found[around] == label, truth[around] == true
             match = label if self.textures else matches.get(true)
             yield {
                 "frame": number,
                 "object": true,
                 "iou": overlaps.get((true, label), 0.0) if boxes else 1.0,
-                "boundary_f": boundary_f(found[around] == label, truth[around] == true, shape),
+                "boundary_f": boundary_f(*regions, truth.shape),
                 "match": math.nan if match is None else match,
                 "switch": match is not None and self._last_match.get(true, match) != match,
                 "ari": ari,
@@ -109,13 +127,14 @@ class _Scorer:
         found[void] = truth[void] = -1
         return found, truth
 
-    def _compare(self, found: np.ndarray, truth: np.ndarray) -> tuple[Overlaps, float]:
-        """The overlaps, and for textures the adjusted Rand index."""
-        starts = run_starts(found, truth)
-        runs = np.array(
-            [truth.flat[starts], found.flat[starts], np.diff(starts, append=truth.size)]
-        )
-        true_labels, labels, lengths = runs[:, runs[0] >= 0].astype(np.int64)
+    def _compare(
+        self, found: np.ndarray, truth: np.ndarray, starts: np.ndarray
+    ) -> tuple[Overlaps, float]:
+        """The overlaps, and for textures the adjusted Rand index, from the runs of both maps."""
+        lengths = np.append(starts[1:], truth.size) - starts
+        scored = (lengths > 0) & (truth.take(starts) >= 0)
+        true_labels, labels = (each.take(starts[scored]).astype(int) for each in (truth, found))
+        lengths = lengths[scored]
         base = int(labels.max(initial=0)) + 1
         codes, index = np.unique(true_labels * base + labels, return_inverse=True)
         cells = {
@@ -174,8 +193,8 @@ def _best_matching(overlaps: Overlaps) -> dict[int, int]:
 
 def _pairs(
     results: LabelStream, truths: LabelStream, textures: bool
-) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """The number, the result and the truth of each frame that has both."""
+) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray | None]]:
+    """The number, result and truth of each frame that has both, and the result before it."""
     if results.single or truths.single:
         one, many = (truths, results) if truths.single else (results, truths)
         ((_, fixed),) = one
@@ -187,18 +206,19 @@ def _pairs(
                     "give it a frame number, as {40: mask} or as a folder with 00040.png"
                 )
             if labels is not None:
-                yield (number, labels, fixed) if one is truths else (number, fixed, labels)
+                yield number, *((labels, fixed) if one is truths else (fixed, labels)), None
         return
     found, reached, missed, scored = iter(results), 0, 0, 0
-    at, labels, first = -1, None, None
+    at, labels, earlier, first = -1, None, None, None
     for number, truth in truths:
         first = number if first is None else first
         while at < number:
+            earlier = labels if at == number - 1 else None
             at, labels = next(found, (2**62, None))
             reached += labels is not None
         if truth is not None and at == number and labels is not None:
             scored += 1
-            yield number, labels, truth
+            yield number, labels, truth, earlier
         elif truth is not None:
             missed += 1
     if not (results.numbered or truths.numbered) and (at != number or next(found, None)):
@@ -211,7 +231,7 @@ def _pairs(
     if first == 1 and missed == 1 and reached == number == scored + 1:
         raise InputError(
             f"the truth has frames 1 to {number}, and the result 0 to {number - 1}; "
-            "number the truth from 0"
+            "number the truth from 0, or give numbered_from=1 (--numbered-from 1) for a folder"
         )
     if missed:
         note = f"only {scored} of the truth's {missed + scored} frames are in the result"

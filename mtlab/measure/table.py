@@ -107,9 +107,7 @@ class Measurer:
         width, height, unit = self.scale(frame, labels)
         self.units = {"length_unit": unit, "time_unit": "frame" if time is None else "s"}
         labels, rows = np.asarray(labels), []
-        for label, box in bounding_boxes(labels).items():
-            if label < self._first_label:
-                continue
+        for label, box in bounding_boxes(labels, self._first_label).items():
             region, pixels = labels[box] == label, None if frame is None else np.asarray(frame)[box]
             row: Row = dict.fromkeys(COLUMNS, math.nan) | shape.geometry(region, width, height)
             row |= {"frame": number, "time": math.nan if time is None else time, "object": label}

@@ -1,7 +1,8 @@
 """Scoring a result, in memory or in files, against the user's own truth."""
 
 import csv
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from mtlab.io import iter_masks
 from mtlab.io.exchange import LEFT_OUT
 from mtlab.io.files import existing_path
 from mtlab.io.mask_reading import ROI_SUFFIXES
+from mtlab.io.numbering import number_masks
 from mtlab.measure.labels import LabelStream
 from mtlab.measure.scores import score_labels
 from mtlab.numerics.checks import InputError
@@ -24,7 +26,13 @@ if TYPE_CHECKING:
 
 
 def score(
-    found: Any, truth: Any, *, textures: bool | None = None, match: bool = False, ignore: Any = None
+    found: Any,
+    truth: Any,
+    *,
+    textures: bool | None = None,
+    match: bool = False,
+    ignore: Any = None,
+    numbered_from: int | None = None,
 ) -> "pd.DataFrame":
     """Compare a result with the truth, one frame at a time.
 
@@ -42,6 +50,9 @@ def score(
         keeps the found label of its own number or, if there is none, the first that covers it.
     ignore : int or array_like, (H, W), optional
         A label of the truth, or a mask, for further pixels that are not scored.
+    numbered_from : int, optional
+        The number that the clip's first frame has in the names of a folder of truth. It is needed
+        where neither the names nor the clip tell, and the truth may well count from 1.
 
     Returns
     -------
@@ -66,9 +77,41 @@ def score(
         found, textures = _read(path, shape, textures)
     results = LabelStream(found, "the result")
     textures = results.textures if textures is None else textures
+    is_sure = True
     if is_path(truth):
-        truth, _ = _read(existing_path(truth), results.shape, textures, clip)
-    return score_labels(results, LabelStream(truth, "the truth"), textures, match, ignore)
+        path = existing_path(truth)
+        if path.is_dir() and not (path / NAME).is_file():
+            is_sure = number_masks(path, clip, numbered_from).is_sure
+        options = {"clip": clip, "numbered_from": numbered_from}
+        truth = _labelled(lambda: _read(path, results.shape, textures, **options)[0], path)
+    elif numbered_from is not None:
+        raise InputError("numbered_from is for truth in a folder of numbered masks")
+    truths = LabelStream(truth, "the truth")
+    return score_labels(results, truths, textures, match, ignore, may_count_from_1=not is_sure)
+
+
+def _labelled(read: Callable[[], Any], path: Path) -> Any:
+    """The truth, without its blank frames if those are the ones that nobody labelled.
+
+    napari and CVAT save every frame. No object shows only for single frames, so if no two frames
+    in a row are marked, the blank ones do not say that the object is gone.
+    """
+    if isinstance(frames := read(), np.ndarray) or (path / NAME).is_file():
+        return frames
+    marked: list[int] = []
+    count, first = 0, None
+    for count, (number, labels) in enumerate(frames, 1):
+        first = number if first is None else first
+        marked += [number] * bool(labels.any())
+        if number != first + count - 1 or marked[-2:] == [number - 1, number]:
+            return read()
+    if not 0 < len(marked) < count - 1:
+        return read()
+    warnings.warn(
+        f"{path} marks {len(marked)} of its {count} frames; the blank ones are not scored",
+        stacklevel=3,
+    )
+    return ((number, labels) for number, labels in read() if labels.any())
 
 
 def _shape_of(truth: Any) -> tuple[int, ...] | None:
@@ -85,7 +128,7 @@ def _clip_of(folder: Path) -> Path | None:
 
 
 def _read(
-    path: Path, shape: tuple[int, ...] | None, textures: bool | None, clip: Path | None = None
+    path: Path, shape: tuple[int, ...] | None, textures: bool | None, **options: Any
 ) -> tuple[Any, Any]:
     """The labels in a file, folder or run, and whether they are textures."""
     lone_label, is_track = 1, False
@@ -101,7 +144,7 @@ def _read(
     has_void = not is_track and _has_void(path)
 
     def frames() -> Iterator[tuple[int, np.ndarray]]:
-        for number, labels in iter_masks(path, shape=shape, clip=clip, objects=not textures):
+        for number, labels in iter_masks(path, shape=shape, objects=not textures, **options):
             if has_void and (void := labels == LEFT_OUT).any() and LEFT_OUT - 1 not in labels:
                 yield number, np.where(void, np.int16(-1), labels)
             else:

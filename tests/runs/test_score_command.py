@@ -52,3 +52,41 @@ def test_other_numbers_are_pointed_out_and_a_users_table_is_kept(command, object
     Path("mine.csv").write_text("mine")
     assert command("score a.png b.png -o mine.csv")[0] == 2
     assert Path("mine.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "numbers", "cause"),
+    [
+        ("frame_{:04}.png", (1, 4, 7), "first frame or its second"),
+        ("frame_{:04}.png", (3, 6), "better one frame earlier"),
+        ("{:05}.png", (1, 5), "better one frame earlier"),
+        ("frame_{:04}.png", (4, 8), None),
+        ("{:05}.png", range(1, 9), None),
+    ],
+)
+def test_truth_numbered_from_1_is_never_scored_late(command, objects, pattern, numbers, cause):
+    write_mask("first.png", objects[1][0])
+    command("track objects.mkv --mask first.png -o out")
+    for number in numbers:
+        write_mask(f"truth/{pattern.format(number)}", objects[1][number - 1])
+    line = "score out truth -o scores.csv"
+    if cause:
+        code, _, (error,) = command(line)
+        assert (code, cause in error, "--numbered-from" in error) == (2, True, True)
+        line += " --numbered-from 1"
+    assert command(line)[0] == 0
+    table = pd.read_csv("scores.csv")
+    assert table["frame"].unique().tolist() == [number - 1 for number in numbers]
+    assert table["iou"].min() > 0.9
+
+
+def test_frames_that_nobody_labelled_are_not_scored(objects):
+    truth = objects[1].copy()
+    truth[[0, 2, 3, 5, 6, 7]] = 0
+    mtlab.write_masks("some.tif", truth)
+    with pytest.warns(UserWarning, match="marks 2 of its 8 frames"):
+        table = mtlab.score(objects[1], "some.tif")
+    assert (table["frame"].unique().tolist(), table["iou"].min()) == ([1, 4], 1)
+    truth[:5] = objects[1][:5]  # now the objects leave
+    mtlab.write_masks("gone.tif", truth)
+    assert mtlab.score(objects[1], "gone.tif")["iou"].tolist() == [1] * 10 + [0] * 6

@@ -1,0 +1,63 @@
+"""Which frame each mask of a folder belongs to. Programs number their files from 0 or from 1."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from mtlab.io.clips import count_frames
+from mtlab.io.files import PathLike
+from mtlab.io.folders import frame_files
+from mtlab.io.masks import FRAME_NAME
+from mtlab.numerics.checks import InputError, check_whole
+
+
+class Numbering(NamedTuple):
+    """Mask files by their frames. Unless ``is_sure``, each may belong one frame earlier."""
+
+    files: dict[int, Path]
+    is_sure: bool = True
+
+
+def number_masks(folder: Path, clip: PathLike | None, numbered_from: int | None) -> Numbering:
+    """The frames of a folder's masks: by the user's word, by the clip, or else counted from 0."""
+    files = frame_files(folder)
+    if not (digits := _counter(files)):
+        raise InputError(f"{folder} must hold one mask a frame, named by the frame's number")
+    numbers = dict(sorted(zip(map(int, digits), files, strict=True)))
+    lowest, highest = min(numbers), max(numbers)
+
+    def counted_from(first: int) -> Numbering:
+        return Numbering({number - first: file for number, file in numbers.items()})
+
+    if numbered_from is not None:
+        if lowest < check_whole(numbered_from, "numbered_from"):
+            raise InputError(f"{folder} is not numbered from {numbered_from}: it has {lowest}")
+        return counted_from(numbered_from)
+    if folder.name in ("masks", "labels") and (folder.parent / "run.json").exists():
+        return counted_from(0)
+    if clip is not None and Path(clip).is_dir():
+        places = {number: k for k, number in enumerate(_counter(frame_files(Path(clip))))}
+        if places.keys() >= set(digits):
+            return Numbering(dict(sorted(zip(map(places.__getitem__, digits), files, strict=True))))
+    if lowest == 0:
+        return counted_from(0)
+    with suppress(InputError):  # a clip that needs a choice tells nothing
+        if clip is not None and count_frames(clip, stop=highest + 1) == highest:
+            return counted_from(1)
+    # Names like mtlab's and DAVIS's count from 0, and their frame 0 is often left out.
+    if clip is not None and lowest == 1 and not FRAME_NAME.fullmatch(numbers[1].name):
+        raise InputError(
+            f"{folder} begins with {numbers[1].name}, which may be the clip's first frame or its "
+            "second; score with numbered_from= (--numbered-from) 1 or 0, or give one mask's file"
+        )
+    return Numbering(numbers, is_sure=False)
+
+
+def _counter(files: list[Path]) -> tuple[str, ...]:
+    """The digits of the last number in the names that tells all files apart, if one does."""
+    columns = zip(*(reversed(re.findall(r"\d+", file.stem)) for file in files), strict=False)
+    counters = [each for each in columns if len(set(map(int, each))) == len(files)]
+    if len(files) == 1:  # nothing varies, so take the longest: mask_0040_v2
+        counters.sort(key=lambda each: -len(each[0]))
+    return counters[0] if counters else ()
