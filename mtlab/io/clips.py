@@ -1,8 +1,9 @@
 """Reading a clip, whatever it is stored as."""
 
+import warnings
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
-from itertools import chain, product
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from mtlab.io.arrays import ARRAY_SUFFIXES, ArrayFile
 from mtlab.io.file_names import chosen_files
-from mtlab.io.files import PathLike, existing_path, progress_bar
+from mtlab.io.files import PathLike, existing_path, with_progress
 from mtlab.io.folders import PictureFiles, picture_files
 from mtlab.io.pictures import PICTURE_SUFFIXES, TIFF_SUFFIXES, is_animation, is_tiff
 from mtlab.io.source import MAX_CLIP_BYTES, Choice, Pick, Picture, Source
@@ -19,6 +20,8 @@ from mtlab.numerics.clip import Clip, Frame
 from mtlab.numerics.stack import Stack
 
 Channels = Pick | Sequence[int | str]
+
+_SHORT_CLIP_BYTES = 2**23
 
 # For choosers of files. FFmpeg reads many more kinds of video, whatever their suffix.
 CLIP_SUFFIXES = (
@@ -44,7 +47,7 @@ def read_video(
         A video file or GIF, a folder of numbered pictures, a TIFF stack, or a .npy or .npz file.
     start, stop : int, optional
         The frames to read, counted from 0, ``stop`` not included. The result equals that slice of
-        a full read.
+        a full read, with a warning if the clip ends before ``stop``.
     channel, plane, series : int or str, optional
         Which one to read where a hyperstack or folder has several: its number from 0, or its name.
         A list of channels gives them side by side. ``"all"`` plays planes or series in turn.
@@ -68,12 +71,15 @@ def read_video(
     >>> clip.shape, clip.dtype.name, clip.times
     ((3, 4, 6), 'uint16', array([0.7, 0.8, 0.9]))
     """
-    reader = _Reader(path, start, stop, channel, plane, series)
+    reader = ClipReader(path, start, stop, channel, plane, series)
     with closing(reader.frames()) as frames:
         first = next(frames)
+        # Counting opens the file again, which a short clip can do without.
+        head = [first, *islice(frames, most := _SHORT_CLIP_BYTES // first.nbytes)]
+        expected = len(head) if len(head) <= most else reader.count()
+        pixels = Stack(_check_room(reader.file, expected, first))
         times: list[Any] = []
-        pixels = Stack(_check_room(reader.file, reader.count(), first))
-        for count, frame in enumerate(chain([first], frames), 1):
+        for count, frame in enumerate(chain(head, frames), 1):
             _check_room(reader.file, count, frame)  # a packet can hold more than one frame
             pixels.append(frame)
             times.append(frame.time)
@@ -110,9 +116,9 @@ def iter_frames(
     >>> [frame.shape for frame in iter_frames("still.npy", 3)]
     [(4, 6), (4, 6)]
     """
-    reader = _Reader(path, start, stop, channel, plane, series)
+    reader = ClipReader(path, start, stop, channel, plane, series)
     frames = reader.frames()
-    return iter(progress_bar(frames, reader.count(), "frame")) if progress else frames
+    return with_progress(frames, reader.count) if progress else frames
 
 
 def read_image(
@@ -165,7 +171,7 @@ def count_frames(
     int
         For a video, its packets of picture data; a few codecs store a frame in two.
     """
-    return _Reader(path, start, stop, channel, plane, series).count()
+    return ClipReader(path, start, stop, channel, plane, series).count()
 
 
 def open_source(file: Path, choice: Choice) -> Source:
@@ -186,7 +192,7 @@ def open_source(file: Path, choice: Choice) -> Source:
     return VideoFile(file)
 
 
-class _Reader:
+class ClipReader:
     """The chosen frames of a stored clip."""
 
     def __init__(
@@ -194,9 +200,9 @@ class _Reader:
         path: PathLike,
         start: int,
         stop: int | None,
-        channel: Channels,
-        plane: Pick,
-        series: Pick,
+        channel: Channels = None,
+        plane: Pick = None,
+        series: Pick = None,
     ) -> None:
         self._start = check_whole(start, "start")
         self._stop = None if stop is None else check_whole(stop, "stop", start + 1)
@@ -210,7 +216,7 @@ class _Reader:
     def count(self) -> int:
         return max(self._sources[0].count(self._stop) - self._start, 0)
 
-    def frames(self) -> Generator[Frame, None, None]:
+    def frames(self, may_end_early: bool = False) -> Generator[Frame, None, None]:
         """At least one frame, and all of one size and type."""
         file, start, first = self.file, self._start, None
         with ExitStack() as opened:
@@ -219,18 +225,20 @@ class _Reader:
                 for source in self._sources
             ]
             for index, pixels in enumerate(map(self._frame, *streams), start):
-                layout = "colour" if pixels.ndim == 3 else "grey"
-                kind = f"{size_text(pixels.shape)} {layout} {pixels.dtype}"
-                first = first or kind
-                if kind != first:
+                first = first or (pixels.shape, pixels.dtype)
+                if (pixels.shape, pixels.dtype) != first:
                     raise InputError(
-                        f"{file}: frame {index} is {kind} but frame {start} is {first}"
+                        f"{file}: frame {index} is {_kind(pixels.shape, pixels.dtype)} "
+                        f"but frame {start} is {_kind(*first)}"
                     )
                 yield pixels
         if first is None:
             count = self._sources[0].count(self._stop) if start else 0
             cause = f"has {count} frames, so none from frame {start} on"
             raise InputError(f"{file} {cause if count else 'holds no frames'}")
+        if self._stop and index + 1 < self._stop and not may_end_early:
+            message = f"{file} has only {index + 1} frames, but stop is {self._stop}"
+            warnings.warn(message, stacklevel=1)
 
     def _frame(self, *pictures: Picture) -> Frame:
         parts = list(map(self._channel, pictures, self._choices))
@@ -246,6 +254,10 @@ class _Reader:
         names = ["red", "green", "blue"] if pixels.shape[2] == 3 else [""] * pixels.shape[2]
         place = Choice(choice.left["channel"]).take("channel", names, self.file)
         return np.ascontiguousarray(pixels[..., place])
+
+
+def _kind(shape: tuple[int, ...], dtype: np.dtype) -> str:
+    return f"{size_text(shape)} {'colour' if len(shape) == 3 else 'grey'} {dtype}"
 
 
 def _check_room(file: Path, count: int, frame: np.ndarray) -> int:

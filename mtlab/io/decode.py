@@ -79,7 +79,10 @@ class VideoFile:
     @contextmanager
     def _stream(self, stop: int | None) -> Iterator[Any]:
         if self._cut_short and stop is None:
-            raise InputError(f"{self.path} is cut short (truncated): its end is missing")
+            raise InputError(
+                f"{self.path} is cut short (truncated); "
+                "stop= (--stop) may read the part that is there"
+            )
         with reading(self.path, "a video"), self.path.open("rb") as file:
             try:
                 # FFmpeg gets an open file and no protocol, so it can open nothing else.
@@ -107,7 +110,9 @@ class VideoFile:
                 decoder.options = dict(_DECODER_LIMIT)
                 # As FFmpeg would choose: one more than the cores keeps them all busy.
                 decoder.thread_type = "AUTO"
-                decoder.thread_count = 1 if thread_count() == 1 else min(thread_count() + 1, 16)
+                # In bare H.264 only the decoder can see a cut, and its threads overlook it.
+                is_serial = thread_count() == 1 or container.format.name == "h264"
+                decoder.thread_count = 1 if is_serial else min(thread_count() + 1, 16)
                 yield stream
 
 

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from mtlab.io.files import PathLike, local_path, whole_file
 from mtlab.numerics.checks import InputError, check_choice, check_real, checked_frames
 from mtlab.numerics.clip import Frame
+from mtlab.numerics.images import resize
 from mtlab.numerics.threads import thread_count
 
 _TICK = Fraction(1, 90_000)
@@ -130,7 +131,7 @@ class VideoWriter(ExitStack):
             encoder.thread_type = "FRAME"
             encoder.options = {
                 "preset": "ultrafast",
-                "crf": "21",
+                "qp": "22",  # a constant rate factor would study each frame first
                 "threads": str(min(thread_count(), 2)),
                 "colorspace": "smpte170m",
             }
@@ -146,7 +147,7 @@ def _as_yuv420(pixels: np.ndarray) -> np.ndarray:
     colour = pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
     planes = cv2.cvtColor(colour, cv2.COLOR_RGB2YUV_I420)
     # OpenCV takes each block's chroma from one corner, which would drop a thin coloured line.
-    means = cv2.resize(colour, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    means = resize(colour, (colour.shape[0] // 2, colour.shape[1] // 2))
     _, *full_range = cv2.split(cv2.cvtColor(means, cv2.COLOR_RGB2YCrCb))
     blue, red = planes[len(colour) :].reshape(2, *means.shape[:2])
     for plane, values in zip((red, blue), full_range, strict=True):

@@ -5,9 +5,9 @@ import os
 import platform
 import shutil
 import sys
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from mtlab.numerics.checks import InputError
 PathLike = str | os.PathLike[str]
 
 _DRAFTS = f".mtlab-draft-{platform.node()}-"
+_PATIENCE = 2  # seconds before a progress bar appears
 
 
 def local_path(path: PathLike) -> Path:
@@ -66,10 +67,23 @@ def reading(path: Path, kind: str) -> Iterator[None]:
 
 def progress_bar(items: Iterable[Any] | None, total: int, unit: str, label: str = "") -> Any:
     """A tqdm bar on standard error that appears after two seconds, and is sparing with logs."""
+    return _bar(items, label, total, unit=unit, delay=_PATIENCE)
+
+
+def with_progress(frames: Iterator[Any], count: Callable[[], int]) -> Iterator[Any]:
+    """Frames with a `progress_bar`. A short job neither counts them nor imports tqdm."""
+    due = time.monotonic() + _PATIENCE
+    for done, frame in enumerate(frames, 1):
+        yield frame
+        if time.monotonic() > due:
+            yield from _bar(frames, total=count(), unit="frame", initial=done)
+
+
+def _bar(*arguments: Any, **options: Any) -> Any:
     from tqdm import tqdm
 
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-    return tqdm(items, label, total, unit=unit, delay=2, mininterval=0.2 if watched else 2)
+    return tqdm(*arguments, mininterval=0.2 if watched else 2, **options)
 
 
 def read_json(path: PathLike) -> dict[str, Any]:
@@ -98,7 +112,7 @@ def drafts_in(folder: Path) -> Iterator[Path]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; results need a folder")
     # Not mkdtemp: on Windows, files would keep its owner-only rights after they are moved out.
-    drafts = folder / f"{_DRAFTS}{uuid.uuid4().hex[:8]}"
+    drafts = folder / f"{_DRAFTS}{os.urandom(4).hex()}"
     try:
         drafts.mkdir(parents=True)
         with _lock(drafts):
@@ -159,21 +173,26 @@ def swap_files(folder: Path, drafts: Path, old: list[str], new: list[str]) -> No
     The last of ``old`` goes first and the last of ``new`` comes last, so a record that is named
     last never stands beside another run's files.
     """
-    subfolders = {Path(name).parent for name in {*old, *new}} - {Path()}
-    with drafts_in(folder) as retired:
-        moves = [(folder / name, retired / name) for name in reversed(old)]
-        moves += [(drafts / name, folder / name) for name in new]
+    # A subfolder that is new moves whole, which saves a call for each of its files.
+    fresh = {
+        e.name for e in drafts.iterdir() if e.is_dir() and not os.path.lexists(folder / e.name)
+    }
+    new = list(dict.fromkeys(top if (top := n.split("/")[0]) in fresh else n for n in new))
+    subfolders = {name.rpartition("/")[0] for name in (*old, *new)} - {""}
+    with drafts_in(folder) if old else nullcontext(folder) as retired:
+        moves = [(f"{folder}/{name}", f"{retired}/{name}") for name in reversed(old)]
+        moves += [(f"{drafts}/{name}", f"{folder}/{name}") for name in new]
         begun = []
         try:
             for place, name in product((retired, folder), subfolders):
                 (place / name).mkdir(parents=True, exist_ok=True)
             for source, target in moves:
                 begun.append((source, target))
-                source.rename(target)
+                os.rename(source, target)  # noqa: PTH104 (making paths would double the time)
         except BaseException:
             for source, target in reversed(begun):
-                if not source.exists() and target.exists():
-                    target.rename(source)
+                if not Path(source).exists() and Path(target).exists():
+                    Path(target).rename(source)
             raise
         finally:
             for name in subfolders:

@@ -2,15 +2,15 @@
 
 import colorsys
 import re
+import struct
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import cv2
+import imagecodecs
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image
 
 from mtlab.io.clips import CLIP_SUFFIXES
 from mtlab.io.exchange import WRITERS, check_labels, label_writer
@@ -19,19 +19,16 @@ from mtlab.io.pictures import PICTURE_SUFFIXES
 from mtlab.numerics.checks import (
     InputError,
     check_choice,
-    check_numbers,
     check_real,
     check_whole,
 )
 from mtlab.numerics.clip import Calibration
-from mtlab.numerics.threads import map_ahead
 
 FRAME_NAME = re.compile(r"\d{5,}\.png")
 
 # Black, then hues a golden angle apart, so that neighbouring labels differ; grey for LEFT_OUT.
 _HUES = [colorsys.hsv_to_rgb((0.1 + 0.382 * k) % 1, 0.8, 240) for k in range(254)]
 PALETTE = np.array([(0, 0, 0), *_HUES, (128, 128, 128)], np.uint8).tobytes()
-_UNFILTERED = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]  # flat areas gain nothing
 
 
 def write_mask(path: PathLike, mask: ArrayLike, *, overwrite: bool = False) -> None:
@@ -109,9 +106,7 @@ def write_masks(
         old = [file.name for file in target.iterdir() if FRAME_NAME.fullmatch(file.name)]
         if old and not overwrite:
             raise InputError(f"{target} already holds masks; pass overwrite=True to replace them")
-        # A stream may use its array again, so each is copied before it is handed on.
-        copies = enumerate((check_numbers(mask, "the mask").copy() for mask in masks), start)
-        new = list(map_ahead(lambda each: save_frame(drafts, *each), copies))
+        new = [save_frame(drafts, index, mask) for index, mask in enumerate(masks, start)]
         if not new:
             raise InputError("there are no masks to write")
         swap_files(target, drafts, old, new)
@@ -126,11 +121,23 @@ def save_frame(folder: Path, index: int, mask: ArrayLike) -> str:
 
 def save_labels(file: Path, mask: ArrayLike) -> None:
     """Encode a mask straight into ``file``."""
-    labels = check_labels(mask)
-    if labels.dtype == bool or labels.max() > 255:
-        grey = labels * np.uint8(255) if labels.dtype == bool else labels.astype(np.uint16)
-        file.write_bytes(cv2.imencode(".png", grey, _UNFILTERED)[1].tobytes())
-    else:
-        image = Image.fromarray(labels.astype(np.int16).astype(np.uint8))
-        image.putpalette(PALETTE)
-        image.save(file, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
+    file.write_bytes(_png(check_labels(mask)))
+
+
+def _png(labels: np.ndarray) -> bytes:
+    """A PNG file of unfiltered rows. Flat areas gain nothing from filters, and on them zlib-ng's
+    quickest level takes a fifth of the time of OpenCV's or Pillow's encoder."""
+    height, width = labels.shape
+    is_deep = labels.dtype.itemsize > 1 and labels.max() > 255
+    has_palette = not is_deep and labels.dtype != bool
+    rows = np.zeros((height, 1 + width * (1 + is_deep)), np.uint8)  # each after its filter, 0
+    values = rows[:, 1:].view(">u2" if is_deep else "u1")
+    values[:] = labels.astype(np.int32) if labels.dtype.kind == "f" else labels  # -1 becomes 255
+    if labels.dtype == bool:
+        rows *= 255
+    header = struct.pack(">IIBB3x", width, height, 16 if is_deep else 8, 3 if has_palette else 0)
+    chunks = [b"IHDR" + header, *[b"PLTE" + PALETTE] * has_palette]
+    chunks += [b"IDAT" + imagecodecs.zlibng_encode(rows.tobytes(), level=1), b"IEND"]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) for chunk in chunks
+    )

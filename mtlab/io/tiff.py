@@ -91,7 +91,9 @@ class TiffStack:
         elif any(code in "YX" for code, _ in outer):
             raise InputError(f"{self.path} has the axes {series.axes}; save it with Y and X last")
         # tifffile stores four channels of an array as RGBA, whatever they are.
-        if outer and page.samplesperpixel == 4 and _has_unnamed_axes(tiff, number):
+        is_data = page.bitspersample > 8 or "C" in series.axes or series.kind == "ome"
+        is_data |= bool(outer) and _has_unnamed_axes(tiff, number)
+        if page.samplesperpixel == 4 and series.kind not in _PLAIN and is_data:
             self._has_alpha = is_opaque(_picture(tiff, number, 0, -1, self.path).pixels[..., -1])
         # tifffile stores an array of three or four grey frames as the planes of one picture.
         frames_as_planes = page.axes == "SYX" and not outer and _has_unnamed_axes(tiff, number)
@@ -170,12 +172,15 @@ def _has_unnamed_axes(tiff: Any, number: int) -> bool:
 
 
 def _pages_are_rows(series: Any) -> bool:
-    """Whether tifffile saved (..., rows, columns, channels) with a page for each row."""
-    if series.kind != "shaped" or series.keyframe.axes != "YX" or min(series.shape[-3:]) < 2:
+    """Whether tifffile saved (..., rows, columns, channels) with a page for each row.
+
+    In OME and ImageJ files it then calls the rows channels, and only the shape gives it away.
+    """
+    if series.keyframe.axes != "YX" or series.ndim < 3:
         return False
-    if series.axes.endswith("QYX"):
+    if series.axes.endswith(("QYX", "CYX", "IYX")):
         return series.shape[-1] <= _MOST_CHANNELS < min(series.shape[-3:-1]) / 2
-    return series.axes.endswith(("YXC", "YXS"))
+    return series.axes.endswith(("YXC", "YXS")) and min(series.shape[-3:]) > 1
 
 
 def _is_display_table(colours: np.ndarray) -> bool:

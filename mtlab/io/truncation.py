@@ -13,7 +13,7 @@ _MP4_STARTS = (b"ftyp", b"moov", b"mdat", b"wide", b"free")
 
 
 def is_cut_short(file: BinaryIO) -> bool:
-    """Whether an AVI, MP4, MOV, Matroska, WebM or GIF file ends early. Others do not say."""
+    """Whether a file ends before its stated length, or inside a packet or picture."""
     size = file.seek(0, os.SEEK_END)
     head = _bytes_at(file, 0, 8)
     if head.startswith(b"RIFF"):
@@ -22,6 +22,15 @@ def is_cut_short(file: BinaryIO) -> bool:
         return _mp4_end(file, size) > size
     if head.startswith(_MATROSKA):
         return _matroska_end(file) > size
+    if head.startswith(b"FLV"):  # each tag is followed by its length, of which 11 bytes are header
+        length = int.from_bytes(_bytes_at(file, size - 4, 4))
+        return int.from_bytes(_bytes_at(file, max(size - 3 - length, 0), 3)) != length - 11
+    if head.startswith(b"\xff\xd8\xff"):  # JPEG pictures, one after another
+        tail = _bytes_at(file, max(size - 2**22, 0), 2**22)
+        return tail.rfind(b"\xff\xd8\xff") > tail.rfind(b"\xff\xd9")
+    for packet, offset in (188, 0), (192, 4):  # MPEG transport streams, and AVCHD's kind
+        if _bytes_at(file, offset, 5 * packet)[::packet] == b"G" * 5:
+            return size % packet > 0
     return head.startswith(b"GIF8") and b"\x00;" not in _bytes_at(file, max(size - 16, 0), 16)
 
 

@@ -204,7 +204,8 @@ def _read(
     max_side: int | None,
     choice: dict[str, Any],
 ) -> Scene:
-    from mtlab.io import iter_frames, read_mask
+    from mtlab.io import read_mask
+    from mtlab.io.clips import ClipReader
 
     if source in _FILES:
         path = bundled_folder("data") / _FILES[str(source)]
@@ -219,7 +220,7 @@ def _read(
         if not path.exists() and (near := difflib.get_close_matches(str(source), NAMES, n=1)):
             raise InputError(f"{str(source)!r} is no file and no scene: did you mean {near[0]!r}?")
     frames, times = Stack(1), []
-    for frame in iter_frames(path, start, stop, **choice):
+    for frame in ClipReader(path, start, stop, **choice).frames(may_end_early=True):
         frames.append(_shrunk(frame, max_side))
         times.append(frame.time)
     pixels = frames.finish()

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from mtlab.numerics.images import resize
 from mtlab.scenes.paint import (
     COLUMNS,
     HEIGHT,
@@ -64,7 +65,7 @@ def crown(
     colours, ends = (255 * tint(light[in_view], _LEAVES)).tolist(), ends[in_view.ravel()]
     for (y0, x0, y1, x1), colour in zip(ends.astype(int).tolist(), colours, strict=True):
         cv2.line(canvas, (x0, y0), (x1, y1), (*colour, 255), round(_OVERSAMPLE * leaf))
-    small = cv2.resize(canvas, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+    small = resize(canvas, (HEIGHT, WIDTH))
     return cv2.GaussianBlur(small.astype(np.float32) / 255, (3, 3), 0.6)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from mtlab.numerics.images import resize
 from mtlab.scenes.foliage import crown, sky, with_lawn, with_layer
 from mtlab.scenes.paint import (
     COLUMNS,
@@ -99,6 +100,6 @@ def _spray(rng: np.random.Generator, axis: float) -> Callable[[int], np.ndarray]
         cells = (2 * rows).astype(int) * 2 * WIDTH + (2 * columns).astype(int)
         drops = np.bincount(cells.ravel(), np.tile(size, len(shutter)), 4 * HEIGHT * WIDTH)
         fine = cv2.GaussianBlur(drops.reshape(2 * HEIGHT, -1).astype(np.float32), (0, 0), 1.2)
-        return 2.6 * cv2.resize(fine, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+        return 2.6 * resize(fine, (HEIGHT, WIDTH))
 
     return at

@@ -313,3 +313,23 @@ def test_a_word_in_the_names_may_be_a_channel(tmp_path):
     for value, stem in enumerate(["1_DAPI", "2_DAPI", "1_GFP", "2_GFP"]):
         Image.new("L", (4, 4), value).save(tmp_path / f"{stem}.png")
     assert read_video(tmp_path, channel=["GFP", "DAPI"])[:, 0, 0].tolist() == [[2, 0], [3, 1]]
+
+
+@pytest.mark.parametrize("options", [{"ome": True}, {"imagej": True}])
+@pytest.mark.parametrize("shape", [(20, 24, 2), (20, 24, 5), (3, 20, 24, 2)])
+def test_channels_last_under_ome_or_imagej_tags(shape, options):
+    stored = np.random.default_rng(0).integers(0, 4000, shape, np.uint16)
+    tifffile.imwrite("a.tif", stored, **options)
+    assert_array_equal(read_video("a.tif", channel=1), stored[..., 1].reshape(-1, 20, 24))
+    with pytest.raises(InputError, match="more than one channel: 0, 1"):
+        read_video("a.tif")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "options"),
+    [("u2", {}), ("u1", {"ome": True}), ("u1", {"metadata": {"axes": "YXC"}})],
+)
+def test_one_picture_keeps_its_fourth_channel(dtype, options):
+    stored = np.random.default_rng(0).integers(0, 250, (20, 24, 4), dtype)
+    tifffile.imwrite("a.tif", stored, photometric="rgb", **options)
+    assert_array_equal(read_image("a.tif"), stored)

@@ -345,9 +345,13 @@ def test_a_clip_too_long_for_memory_still_streams(encode, grey, monkeypatch):
     assert len(list(iter_frames("long.mkv"))) == 12
 
 
+@pytest.mark.filterwarnings("error")
 def test_frame_ranges(encode, grey):
-    encode("g.mkv", grey)
-    assert len(read_video("g.mkv", 10, 99)) == 2
+    assert len(read_video(encode("g.mkv", grey), stop=12)) == 12
+    with pytest.warns(UserWarning, match="has only 12 frames, but stop is 13"):
+        assert_array_equal(read_video("g.mkv", 10, 13), grey[10:])
+    with pytest.warns(UserWarning, match="has only 12 frames, but stop is 99"):
+        assert len(list(iter_frames("g.mkv", stop=99))) == 12
     with pytest.raises(InputError, match="has 12 frames, so none from frame 12"):
         read_video("g.mkv", 12)
     for start, stop in ((-1, None), (3, 3), (1.5, None), (0, "4")):
@@ -426,3 +430,24 @@ def test_tags_that_are_not_utf8(encode, grey):
     assert b"cafX" in data
     Path("t.avi").write_bytes(data.replace(b"cafX", b"caf\xe9"))
     assert_array_equal(read_video("t.avi"), grey)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "layout"),
+    [
+        ("a.ts", "libx264", "yuv420p"),
+        ("a.m2ts", "libx264", "yuv420p"),
+        ("a.mjpeg", "mjpeg", "yuvj420p"),
+        ("a.flv", "libx264", "yuv420p"),
+    ],
+)
+def test_a_stream_that_is_cut_in_mid_frame_is_refused(encode, colour, name, codec, layout):
+    data = Path(encode(name, colour, codec, layout, options={"crf": "5"})).read_bytes()
+    whole = read_video(name)
+    with av.open(name) as container:
+        packet = [p for p in container.demux() if p.size][-2]
+        end = packet.pos + packet.size // 2 | 1
+    Path(name).write_bytes(data[:end])
+    with pytest.raises(InputError, match="cut short"):
+        read_video(name)
+    assert_array_equal(read_video(name, stop=5), whole[:5])

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import av
@@ -85,14 +86,14 @@ def test_an_interrupted_write_changes_nothing(grey, write, name, error):
 @pytest.mark.parametrize("failing_move", range(5))
 def test_an_interrupted_swap_is_undone(grey, monkeypatch, failing_move):
     write_masks("masks", grey[:3])
-    before, rename, moves = everything(), Path.rename, iter(range(99))
+    before, rename, moves = everything(), os.rename, iter(range(99))
 
     def interrupted(source, target):
         rename(source, target)
         if next(moves) == failing_move:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(Path, "rename", interrupted)
+    monkeypatch.setattr(os, "rename", interrupted)
     with pytest.raises(KeyboardInterrupt):
         write_masks("masks", grey[5:7], overwrite=True)
     assert everything() == before
