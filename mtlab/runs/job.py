@@ -3,7 +3,6 @@
 import dataclasses
 import os
 import re
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -134,8 +133,6 @@ class Job(ABC):
             yield frame
             if progress:
                 progress(done, total)
-        if self.stop is not None and (length := self.start + done) < self.stop:
-            warnings.warn(f"the clip has only {length} frames; --stop is {self.stop}", stacklevel=1)
 
     def read(self, clip: Path, start: int, stop: int | None, bar: bool = False) -> Iterator[Frame]:
         """Any part of the clip, as a stream."""

@@ -3,6 +3,7 @@
 A new worker imports this module before it limits its threads, so NumPy is not imported here.
 """
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -155,4 +156,5 @@ def _attempt(task: Task) -> Report:
         return Report("failed", time.perf_counter() - began, error=error)
     finally:
         sys.stdout.flush()
+        gc.collect(0)  # `tune_process` makes collections rare, and a run's cycles can hold frames
     return Report("done", time.perf_counter() - began, scores, files)

@@ -357,7 +357,7 @@ def test_a_clip_that_ends_before_stop_gets_a_note(command, line):
     assert command(f"{line} --start 2 --stop 8 -o out")[2] == []
     code, _, (note,) = command(f"{line} --start 2 --stop 15 -o out")
     assert code == 0
-    assert note.startswith("mtlab: note: the clip has only")
+    assert note.startswith("mtlab: note:") and "has only" in note
 
 
 def test_a_log_that_lacks_a_letter_does_not_end_the_command():

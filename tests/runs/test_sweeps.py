@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+import weakref
 from collections import Counter
 from pathlib import Path
 
@@ -274,3 +275,18 @@ def test_an_address_without_a_scheduler_gets_one_line(command, work):
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         code, _, errors = command(f"sweep work.py:square -p x 1 -o s --scheduler {address}")
     assert (code, errors) == (2, [f"mtlab: error: no Dask scheduler answers at {address}"])
+
+
+def test_a_worker_frees_each_runs_garbage():
+    def cycles_alive(number):
+        class Cycle:
+            pass
+
+        cycle = Cycle()
+        cycle.itself = cycle
+        made = sys.__dict__.setdefault("made", weakref.WeakSet())
+        made.add(cycle)
+        return len(made)
+
+    found = mtlab.sweep(cycles_alive, {"number": range(4)}, workers=1)
+    assert found.table["score"].tolist() == [1] * 4
