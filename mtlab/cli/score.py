@@ -5,6 +5,8 @@ adjusted Rand index. The truth may cover only some frames and pixels.
 """
 
 import argparse
+import csv
+import math
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,32 +32,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from mtlab.io.files import local_path, whole_file
-    from mtlab.measure.scores import COLUMNS, summarise
+    from mtlab.measure.scores import COLUMNS, SAME_OBJECT, by_object, summarise
     from mtlab.numerics.checks import InputError
-    from mtlab.runs.score import score
+    from mtlab.runs.score import scored
 
     file = arguments.output and local_path(arguments.output)
     if file and file.suffix.lower() != ".csv":
         file /= "scores.csv"
     if file and file.exists() and not file.read_bytes().startswith(",".join(COLUMNS).encode()):
         raise InputError(f"{file} is not a table of scores; move it away or choose another name")
-    names = "textures", "match", "ignore", "numbered_from"
-    options = {name: getattr(arguments, name) for name in names}
-    table = score(arguments.result, arguments.truth, **options)
-    if table.empty:
+    names = "result", "truth", "textures", "match", "ignore", "numbered_from"
+    if not (rows := scored(*(getattr(arguments, name) for name in names))):
         raise InputError("neither the truth nor the result marks anything")
     if file:
-        with whole_file(file, overwrite=True) as draft:
-            table.to_csv(draft, index=False)
-    objects = table.groupby("object", as_index=False).agg(
-        frames=("frame", "size"),
-        iou=("iou", "mean"),
-        boundary_f=("boundary_f", "mean"),
-        switches=("switch", "sum"),
-    )
-    print(objects.to_string(index=False, float_format="{:.3f}".format))
-    print("all:", ", ".join(f"{k} {round(v, 3)}" for k, v in summarise(table).items()))
-    first = table.dropna(subset="match").groupby("object").first()
-    if (first["iou"] < 0.5).any() and "ari" not in table:
+        with whole_file(file, overwrite=True) as draft, draft.open("w", newline="") as table:
+            cells = (["" if math.isnan(value) else value for value in row.values()] for row in rows)
+            csv.writer(table).writerows([rows[0].keys(), *cells])
+    print(" object  frames   iou  boundary_f  switches")
+    for each in by_object(rows):
+        print("{object:7} {frames:7} {iou:5.3f} {boundary_f:11.3f} {switches:9}".format(**each))
+    print("all:", ", ".join(f"{k} {round(v, 3)}" for k, v in summarise(rows).items()))
+    first = {row["object"]: row["iou"] for row in reversed(rows) if not math.isnan(row["match"])}
+    if min(first.values(), default=1) < SAME_OBJECT and "ari" not in rows[0]:
         print("Some objects have other numbers in the result than in the truth; see --match.")
     return 0

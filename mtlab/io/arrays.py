@@ -45,7 +45,7 @@ class ArrayFile:
         """(T, H, W[, C]). It is mapped anew each time, as an open map keeps all it has read."""
         path, stack = self.path, self._held
         if stack is None:
-            with reading(path, "a NumPy array (it may be cut short)"):
+            with reading(path, "a NumPy array of numbers (it may be cut short)"):
                 stack = np.asarray(np.lib.format.open_memmap(path, mode="r"))
         if stack.dtype.kind not in "buif":
             raise InputError(f"{path} must hold real numbers, not {stack.dtype.name}")

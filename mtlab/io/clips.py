@@ -22,6 +22,19 @@ from mtlab.numerics.stack import Stack
 Channels = Pick | Sequence[int | str]
 
 _SHORT_CLIP_BYTES = 2**23
+# FFmpeg would find the JPEG thumbnails in such files, and give those.
+_INSTRUMENT_SUFFIXES = {
+    ".nd2",
+    ".czi",
+    ".lif",
+    ".oib",
+    ".oir",
+    ".vsi",
+    ".ims",
+    ".dcm",
+    ".h5",
+    ".mat",
+}
 
 # For choosers of files. FFmpeg reads many more kinds of video, whatever their suffix.
 CLIP_SUFFIXES = (
@@ -179,6 +192,8 @@ def open_source(file: Path, choice: Choice) -> Source:
     suffix = file.suffix.lower()
     if file.is_dir():
         return PictureFiles(chosen_files(picture_files(file), choice), choice)
+    if suffix in _INSTRUMENT_SUFFIXES:
+        raise InputError(f"{file} is of a kind that mtlab does not read; save it as TIFF in Fiji")
     if suffix in ARRAY_SUFFIXES:
         return ArrayFile(file)
     if is_tiff(file):
@@ -189,7 +204,7 @@ def open_source(file: Path, choice: Choice) -> Source:
         return PictureFiles([file], choice)
     from mtlab.io.decode import VideoFile
 
-    return VideoFile(file)
+    return VideoFile(file, choice)
 
 
 class ClipReader:

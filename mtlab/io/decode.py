@@ -14,7 +14,7 @@ from av.video.reformatter import VideoReformatter
 
 from mtlab.io.files import reading
 from mtlab.io.skipping import Skipped, decoded_frames
-from mtlab.io.source import Picture, Pictures, is_blank, upright
+from mtlab.io.source import Choice, Picture, Pictures, is_blank, upright
 from mtlab.io.timing import timed
 from mtlab.io.truncation import is_cut_short
 from mtlab.numerics.checks import MAX_FRAME_PIXELS, InputError, check_frame_size
@@ -43,8 +43,8 @@ Timed = Iterator[tuple[Any, float]]
 class VideoFile:
     """A video file as a clip."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, choice: Choice) -> None:
+        self.path, self._series = path, choice.left.pop("series", None)
         with reading(path, "a video"), path.open("rb") as file:
             self._cut_short = is_cut_short(file)
 
@@ -97,9 +97,7 @@ class VideoFile:
                 cause = "is cut short" if self._cut_short else "is not a video, or is damaged"
                 raise InputError(f"{self.path} {cause}: {error.strerror}") from error
             with container:
-                stream: Any = container.streams.best("video")
-                if stream is None or stream.codec_context is None:
-                    raise InputError(f"{self.path} holds no video that FFmpeg can decode")
+                stream = self._chosen_stream(container)
                 decoder = stream.codec_context
                 if decoder.name in _TEXT_CODECS:
                     raise InputError(f"{self.path} is text, not a video")
@@ -114,6 +112,26 @@ class VideoFile:
                 is_serial = thread_count() == 1 or container.format.name == "h264"
                 decoder.thread_count = 1 if is_serial else min(thread_count() + 1, 16)
                 yield stream
+
+    def _chosen_stream(self, container: Any) -> Any:
+        """The main video. Others of its size are further cameras, and smaller ones previews."""
+        best = container.streams.best("video")
+        if best is None or best.codec_context is None:
+            raise InputError(f"{self.path} holds no video that FFmpeg can decode")
+        cover = av.stream.Disposition.attached_pic
+        videos = [
+            s for s in container.streams.video if s.codec_context and cover not in s.disposition
+        ]
+        twins = [s for s in videos if (s.width, s.height) == (best.width, best.height)]
+        if self._series is None and len(twins) < 2:
+            return best
+        if container.metadata.get("major_brand") in ("heic", "heix", "mif1"):
+            raise InputError(f"{self.path} is a HEIF picture in tiles; save it as JPEG or PNG")
+        names = [stream.metadata.get("title", "") for stream in videos]
+        place = Choice(series=self._series).take("series", names, self.path)
+        if isinstance(place, slice) and len(videos) > 1:
+            raise InputError(f"{self.path} holds videos that play at once; choose one of them")
+        return videos[0 if isinstance(place, slice) else place]
 
 
 class _IntactFrames:

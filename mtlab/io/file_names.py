@@ -23,7 +23,10 @@ _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()
 _DATE = r"(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[-_ t]?\d{6}(?:[-_.]\d{3,6})?)?"
 _DAY_FIRST = r"[0-3]\d[-_.][0-3]\d[-_.](?:19|20)\d\d"
 _CLOCK = r"\d\d?(?:-\d\d?-|_\d\d_|\.\d\d?\.|:\d\d?:|h\d\d?m)\d\d?(?:[-_.,]\d{3,6})?"
-_NUMBER = re.compile(rf"({_DATE}|{_DAY_FIRST}|{_CLOCK}|\d+(?:[.,]\d+)?)(?!\d)")
+_ELAPSED = r"(?:\d{4}y\d\dm)?\d+d_?\d\dh\d\dm"  # as incubators' microscopes name their pictures
+_MOMENT = f"{_ELAPSED}|{_DATE}|{_DAY_FIRST}|{_CLOCK}"
+_TWELVE_HOURS = re.compile(r"(\d\d?)([-.]\d\d[-.]\d\d)[\s_]?([ap])m(?![a-z])")
+_NUMBER = re.compile(rf"({_MOMENT}|\d+(?:[.,]\d+)?)(?!\d)")
 
 
 class _Name(NamedTuple):
@@ -59,20 +62,26 @@ def _unwrapped(frames: list[_Name]) -> list[_Name]:
 
 
 def _parse(pictures: list[Path]) -> list[_Name]:
-    stems = [unicodedata.normalize("NFC", file.stem).casefold() for file in pictures]
-    parts = [_NUMBER.split(stem.removesuffix(".ome")) for stem in stems]
+    stems = [_plain_stem(file) for file in pictures]
+    parts = [_NUMBER.split(stem) for stem in stems]
     # A point does not make a decimal in 1.9, 1.10, 1.11, nor in cam2.0001.
     dotted = [(a, b) for each in parts for a, b in pairwise(each) if _is_decimal(b)]
     ends = {re.split("[.,]", number)[1] for _, number in dotted}
     is_count = len(set(map(len, ends))) > 1 and any(e[1:].endswith("0") for e in ends)
     if is_count or any(_role(word) in ("channel", "series") for word, _ in dotted):
-        parts = [re.split(r"(\d+)", stem.removesuffix(".ome")) for stem in stems]
+        parts = [re.split(r"(\d+)", stem) for stem in stems]
     # A hyphen is a minus sign if other names do without it: t-1, t0, t1.
     openings = {each[0] for each in parts if len(each) > 1}
     for each in parts:
         if len(each) > 1 and each[0].endswith("-") and each[0][:-1] in openings:
             each[:2] = each[0][:-1], f"-{each[1]}"
     return [_Name(tuple(p[::2]), tuple(p[1::2]), f) for p, f in zip(parts, pictures, strict=True)]
+
+
+def _plain_stem(file: Path) -> str:
+    """The name in lower case, with a screenshot's time of day on the 24-hour clock."""
+    stem = unicodedata.normalize("NFC", file.stem).casefold().removesuffix(".ome")
+    return _TWELVE_HOURS.sub(lambda t: f"{int(t[1]) % 12 + 12 * (t[3] == 'p')}{t[2]}", stem)
 
 
 def _is_decimal(number: str) -> bool:
@@ -115,6 +124,10 @@ def _main_series(names: list[_Name], choice: Choice) -> list[_Name]:
         axis = "channel" if str(choice.left.get("channel")).casefold() in titles else "series"
         picked = choice.take(axis, titles, names[0].file.parent)
         return series[picked] if isinstance(picked, int) else [n for g in series for n in g]
+    # Phones add a tag to some names, such as _HDR. Those are frames if their numbers are new.
+    taken, words = {name.numbers for name in main}, main[0].words
+    main += [n for n in names if n.words[:-1] == words[:-1] and n.numbers not in taken]
+    main.sort(key=lambda name: list(map(_value, name.numbers)))
     if strays := sorted({name.file for name in names} - {name.file for name in main}):
         more = f" and {len(strays) - 1} more" if len(strays) > 1 else ""
         message = f"left out {strays[0]}{more}: not named like {main[0].file.name}"
@@ -139,7 +152,7 @@ def _one_of_each_axis(names: list[_Name], choice: Choice) -> list[_Name]:
             len({date[part] for date in column}) > 1 for part in (slice(2), slice(3, None))
         ):
             raise InputError(f"{folder} has dates of unclear order; begin them with the year")
-        if re.fullmatch(f"{_DATE}|{_DAY_FIRST}|{_CLOCK}", column[0]):
+        if re.fullmatch(_MOMENT, column[0]):
             roles[k] = "time"
     if varying and "time" not in roles.values():
         unnamed = [k for k in varying if roles[k] is None]

@@ -86,6 +86,10 @@ def picture_files(folder: Path) -> list[Path]:
     with reading(folder, "a folder"):
         visible = [entry for entry in folder.iterdir() if not entry.name.startswith(".")]
         pictures = [f for f in visible if f.suffix.lower() in PICTURE_SUFFIXES and not f.is_dir()]
+    stems = {file.stem for file in pictures}
+    for file in visible:
+        if file.suffix.lower() in (".heic", ".heif") and file.stem not in stems:
+            raise InputError(f"{file} is a HEIF picture; save the folder's as JPEG or PNG")
     if not pictures and (folder / "frames").is_dir():
         return picture_files(folder / "frames")
     if not pictures:

@@ -56,7 +56,9 @@ def read_rois(
                 names = (n for n in archive.namelist() if re.search(r"(^|/)[^./][^/]*\.roi$", n))
                 rois = [ImagejRoi.frombytes(archive.read(name)) for name in names]
     if not rois:
-        raise InputError(f"{path} holds no ROIs")
+        raise InputError(
+            f"{path} holds no ROIs; if it holds masks, unpack it and give their folder"
+        )
     if shape is None:
         raise InputError(f"{path} holds ROIs, which do not tell the frames' size; give shape=")
     check_frame_size(shape[0], shape[1], "shape")

@@ -2,8 +2,9 @@
 
 import math
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,23 +21,22 @@ COLUMNS = ("frame", "object", "iou", "boundary_f", "match", "switch")
 SAME_OBJECT = 0.5  # the IoU above which a found region is a true object; only one can be
 _NEGLIGIBLE = 0.001  # a difference in IoU that the printed scores do not show
 
+Row = dict[str, Any]
 Overlaps = dict[tuple[int, Any], float]  # the IoU of each true and found label that meet
 
 
-def score_labels(
+def score_rows(
     results: LabelStream,
     truths: LabelStream,
     textures: bool,
     match: bool,
     ignore: Any,
     may_count_from_1: bool = False,
-) -> "pd.DataFrame":
-    """`mtlab.score` for labels that have been opened.
+) -> list[Row]:
+    """The rows of `mtlab.score`, for labels that have been opened.
 
     Truth that ``may_count_from_1`` is refused if it fits the result better one frame earlier.
     """
-    import pandas as pd
-
     scorer, rival = _Scorer(textures, match, ignore), _Scorer(textures, match, ignore)
     if truths.boolean:  # its one object counts also where it is hidden
         scorer.objects.add(1)
@@ -50,19 +50,37 @@ def score_labels(
             f"the truth fits the result better one frame earlier (IoU {np.mean(gains):+.3f}), so "
             "its files may count from 1; say which with numbered_from= (--numbered-from) 1 or 0"
         )
-    return pd.DataFrame(rows, columns=[*COLUMNS, *["ari"] * textures])
+    return rows
 
 
-def _mean_iou(rows: Iterable[dict[str, Any]]) -> float:
-    return float(np.mean([row["iou"] for row in rows] or 1))
+def _mean_iou(rows: Iterable[Row]) -> float:
+    return fmean([row["iou"] for row in rows] or [1])
 
 
-def summarise(table: "pd.DataFrame") -> dict[str, float]:
+def by_object(rows: Iterable[Row]) -> list[Row]:
+    """For each object, its number of frames, its mean scores and its identity switches."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row["object"]].append(row)
+    return [
+        {"object": label, "frames": len(own)}
+        | {name: fmean(row[name] for row in own) for name in ("iou", "boundary_f")}
+        | {"switches": sum(row["switch"] for row in own)}
+        for label, own in sorted(groups.items())
+    ]
+
+
+def summarise(table: "pd.DataFrame | list[Row]") -> dict[str, float]:
     """One number for each score: means over each object's frames, then over the objects."""
-    means = table.groupby("object")[["iou", "boundary_f"]].mean().mean().to_dict()
-    if "ari" in table:
-        means["ari"] = float(table.groupby("frame")["ari"].first().mean())
-    return means | {"switches": int(table["switch"].sum())}
+    rows = table if isinstance(table, list) else table.to_dict("records")
+    objects = by_object(rows)
+    means = {
+        name: fmean([each[name] for each in objects] or [math.nan])
+        for name in ("iou", "boundary_f")
+    }
+    if aris := {row["frame"]: row["ari"] for row in rows if "ari" in row}:
+        means["ari"] = fmean(aris.values())
+    return means | {"switches": sum(each["switches"] for each in objects)}
 
 
 class _Scorer:
@@ -75,7 +93,7 @@ class _Scorer:
         self._last_match: dict[int, int] = {}
         self.objects: set[int] = set()
 
-    def rows(self, number: int, found: np.ndarray, truth: np.ndarray) -> Iterator[dict[str, Any]]:
+    def rows(self, number: int, found: np.ndarray, truth: np.ndarray) -> Iterator[Row]:
         if found.shape != truth.shape:
             sizes = f"{size_text(truth.shape)} but the result is {size_text(found.shape)}"
             raise InputError(f"frame {number} of the truth is {sizes}")
@@ -104,8 +122,7 @@ class _Scorer:
                 "boundary_f": boundary_f(*regions, truth.shape),
                 "match": math.nan if match is None else match,
                 "switch": match is not None and self._last_match.get(true, match) != match,
-                "ari": ari,
-            }
+            } | ({"ari": ari} if self.textures else {})
             if match is not None:
                 self._last_match[true] = match
 

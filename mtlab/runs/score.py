@@ -16,7 +16,7 @@ from mtlab.io.files import existing_path
 from mtlab.io.mask_reading import ROI_SUFFIXES
 from mtlab.io.numbering import number_masks
 from mtlab.measure.labels import LabelStream
-from mtlab.measure.scores import score_labels
+from mtlab.measure.scores import COLUMNS, Row, score_rows
 from mtlab.numerics.checks import InputError
 from mtlab.runs.inputs import is_path
 from mtlab.runs.record import NAME, input_places, read_record
@@ -70,6 +70,21 @@ def score(
        frame    iou
     0      1  0.667
     """
+    import pandas as pd
+
+    rows = scored(found, truth, textures, match, ignore, numbered_from)
+    return pd.DataFrame(rows, columns=None if rows else COLUMNS)
+
+
+def scored(
+    found: Any,
+    truth: Any,
+    textures: bool | None,
+    match: bool,
+    ignore: Any,
+    numbered_from: int | None,
+) -> list[Row]:
+    """The rows of `score`. The command does without pandas, whose import would double its time."""
     clip = None
     if is_path(found):
         clip = _clip_of(path := existing_path(found))
@@ -87,7 +102,7 @@ def score(
     elif numbered_from is not None:
         raise InputError("numbered_from is for truth in a folder of numbered masks")
     truths = LabelStream(truth, "the truth")
-    return score_labels(results, truths, textures, match, ignore, may_count_from_1=not is_sure)
+    return score_rows(results, truths, textures, match, ignore, may_count_from_1=not is_sure)
 
 
 def _labelled(read: Callable[[], Any], path: Path) -> Any:
@@ -109,7 +124,7 @@ def _labelled(read: Callable[[], Any], path: Path) -> Any:
         return read()
     warnings.warn(
         f"{path} marks {len(marked)} of its {count} frames; the blank ones are not scored",
-        stacklevel=3,
+        stacklevel=4,
     )
     return ((number, labels) for number, labels in read() if labels.any())
 

@@ -205,6 +205,13 @@ def test_a_folder_of_planes_and_channels():
         ["a.8", "a.9", "a.10", "a.11", "a.12"],
         ["v1.8", "v1.9", "v1.10", "v1.11", "v1.12"],
         ["f1_40ms", "f2_80ms", "f3_80ms", "f4_160ms", "f5_200ms"],
+        [
+            f"at {t}"
+            for t in ("11.59.58 AM", "12.00.00 PM", "12.59.59 PM", "1.00.04 PM", "2.00.00 PM")
+        ],
+        [f"A1_1_0{k // 2}d{k % 2}2h00m" for k in range(5)],
+        [f"A1_2024y05m0{1 + k // 2}d_10h{k % 2}0m" for k in range(5)],
+        ["IMG_3", "IMG_7", "IMG_8_HDR", "IMG_12", "IMG_20"],
         ["z1", "z2", "z3", "z4", "z5"],
         [f"20240501_12000{k // 2}_{k % 2 * 5}00" for k in range(5)],
         [f"2024-05-0{1 + k // 2} {8 + k % 2}h00m00" for k in range(5)],

@@ -451,3 +451,35 @@ def test_a_stream_that_is_cut_in_mid_frame_is_refused(encode, colour, name, code
     with pytest.raises(InputError, match="cut short"):
         read_video(name)
     assert_array_equal(read_video(name, stop=5), whole[:5])
+
+
+def test_two_cameras_in_one_file_need_a_choice(grey):
+    def save(name, second, **options):
+        with av.open(name, "w", container_options=options) as container:
+            streams = [container.add_stream("png", 25, pix_fmt="gray") for _ in range(2)]
+            for stream, frames in zip(streams, (grey, second), strict=True):
+                stream.height, stream.width = frames.shape[1:]
+            for stream, frames in zip(streams, (grey, second), strict=True):
+                for frame in frames:
+                    container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "gray")))
+                container.mux(stream.encode(None))
+        return name
+
+    with pytest.raises(InputError, match="more than one series: 0, 1"):
+        read_video(save("two.mov", 255 - grey))
+    assert_array_equal(read_video("two.mov", series=1), 255 - grey)
+    assert_array_equal(read_video(save("preview.mov", grey[:, :24, :32].copy())), grey)
+    with pytest.raises(InputError, match="HEIF picture in tiles"):
+        read_video(save("tiles.mp4", grey, brand="heic"))
+
+
+def test_no_thumbnail_stands_for_a_microscopes_file_or_a_folder_of_photos(grey):
+    Image.fromarray(grey[0]).save("IMG_1.jpg")
+    Path("cells.nd2").write_bytes(bytes(5000) + Path("IMG_1.jpg").read_bytes() * 3)
+    with pytest.raises(InputError, match="save it as TIFF"):
+        read_video("cells.nd2")
+    Path("IMG_1.HEIC").touch()
+    assert len(read_video(".")) == 1
+    Path("IMG_2.HEIC").touch()
+    with pytest.raises(InputError, match=r"IMG_2\.HEIC is a HEIF picture"):
+        read_video(".")
