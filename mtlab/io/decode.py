@@ -14,7 +14,7 @@ from av.video.reformatter import VideoReformatter
 
 from mtlab.io.files import reading
 from mtlab.io.skipping import Skipped, decoded_frames
-from mtlab.io.source import Choice, Picture, Pictures, is_blank, upright
+from mtlab.io.source import SMALL_FRAME, Choice, Picture, Pictures, is_blank, upright
 from mtlab.io.timing import timed
 from mtlab.io.truncation import is_cut_short
 from mtlab.numerics.checks import MAX_FRAME_PIXELS, InputError, check_frame_size
@@ -106,10 +106,11 @@ class VideoFile:
                     raise InputError(f"{self.path} is damaged, or above {limit}")
                 check_frame_size(decoder.height, decoder.width, str(self.path))
                 decoder.options = dict(_DECODER_LIMIT)
-                # As FFmpeg would choose: one more than the cores keeps them all busy.
                 decoder.thread_type = "AUTO"
                 # In bare H.264 only the decoder can see a cut, and its threads overlook it.
                 is_serial = thread_count() == 1 or container.format.name == "h264"
+                is_serial |= decoder.height * decoder.width < SMALL_FRAME
+                # As FFmpeg would choose: one more than the cores keeps them all busy.
                 decoder.thread_count = 1 if is_serial else min(thread_count() + 1, 16)
                 yield stream
 

@@ -14,6 +14,7 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import ArrayLike
 
 from mtlab.io.files import PathLike, local_path, whole_file
+from mtlab.io.source import SMALL_FRAME
 from mtlab.numerics.checks import InputError, check_choice, check_real, checked_frames
 from mtlab.numerics.clip import Frame
 from mtlab.numerics.images import resize
@@ -132,7 +133,7 @@ class VideoWriter(ExitStack):
             encoder.options = {
                 "preset": "ultrafast",
                 "qp": "22",  # a constant rate factor would study each frame first
-                "threads": str(min(thread_count(), 2)),
+                "threads": str(1 if shape[0] * shape[1] < SMALL_FRAME else min(thread_count(), 2)),
                 "colorspace": "smpte170m",
             }
         return stream

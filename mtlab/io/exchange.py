@@ -5,8 +5,9 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import imagecodecs
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -70,17 +71,18 @@ def _label_stack(path: Path) -> Iterator[Add]:
         nonlocal top, unit, has_left_out
         if numbers and index != numbers[-1] + 1:
             raise InputError(f"a label stack cannot skip from frame {numbers[-1]} to {index}")
-        pixels = np.asarray(labels).astype(np.uint16)
+        pixels = np.asarray(labels).astype(np.uint16, order="C")
         if labels.dtype.kind in "if" and labels.min() < 0:
             pixels[np.asarray(labels) < 0], has_left_out = LEFT_OUT, True
         size, name, aspect = labels.calibration
         top, unit = max(top, int(pixels.max())), name if size else ""
         tiff.write(
-            pixels,
+            iter([quick_deflate(pixels)]),
+            shape=pixels.shape,
+            dtype=pixels.dtype,
+            rowsperstrip=len(pixels),
             photometric="minisblack",
             compression="zlib",
-            compressionargs={"level": 1},
-            maxworkers=1,
             resolution=(1 / (size or 1), aspect / (size or 1)),
             resolutionunit="none",
             description=None if numbers else "ImageJ=1.11a",
@@ -114,9 +116,7 @@ def _roi_set(path: Path) -> Iterator[Add]:
         for label, left, top, mask in _objects(labels):
             roi = outline_roi(mask, left, top, index, label)
             # A bare ZipInfo has a fixed date, so the same labels give the same bytes.
-            archive.writestr(
-                zipfile.ZipInfo(f"{roi.name}.roi"), roi.tobytes(), zipfile.ZIP_DEFLATED
-            )
+            archive.writestr(zipfile.ZipInfo(f"{roi.name}.roi"), roi.tobytes())
 
     with zipfile.ZipFile(path, "w") as archive:
         yield add
@@ -136,13 +136,8 @@ def _coco(path: Path) -> Iterator[Add]:
         image = {"id": index + 1, "file_name": f"{index:05d}.png", "frame_id": index}
         images.append(image | {"width": width, "height": height})
         for label, left, top, mask in _objects(labels):
-            # Runs go down the columns. Only the object's box is searched for their ends.
-            columns, rows = np.nonzero(np.diff(mask.T, prepend=False, append=False))
-            ends, repeats = np.unique((columns + left) * height + rows + top, return_counts=True)
-            runs = np.diff(
-                ends[(repeats == 1) & (ends < labels.size)], prepend=0, append=labels.size
-            )
-            code = frPyObjects({"size": [height, width], "counts": runs.tolist()}, height, width)
+            runs = _column_runs(mask, left, top, labels.shape)
+            code = frPyObjects({"size": [height, width], "counts": runs}, height, width)
             count += 1
             annotation = {
                 "id": count,
@@ -150,7 +145,7 @@ def _coco(path: Path) -> Iterator[Add]:
                 "category_id": 1,
                 "track_id": label,
                 "bbox": [left, top, *mask.shape[::-1]],
-                "area": int(mask.sum()),
+                "area": int(np.count_nonzero(mask)),
                 "iscrowd": 0,
                 "segmentation": {"size": [height, width], "counts": code["counts"].decode()},
             }
@@ -189,6 +184,26 @@ def _objects(frame: Frame) -> Iterator[tuple[int, int, int, np.ndarray]]:
     labels = np.asarray(frame)
     for label, box in bounding_boxes(labels).items():
         yield label, box[1].start, box[0].start, labels[box] == label
+
+
+def _column_runs(mask: np.ndarray, left: int, top: int, shape: tuple[int, ...]) -> list[int]:
+    """The lengths of the runs outside and inside an object, down the columns of its frame."""
+    padded = np.zeros((mask.shape[1], len(mask) + 2), bool)
+    padded[:, 1:-1] = mask.T
+    flat = padded.ravel()
+    columns, rows = np.divmod((flat[1:] != flat[:-1]).nonzero()[0], padded.shape[1])
+    ends = (columns + left) * shape[0] + rows + top
+    if len(mask) == shape[0]:  # a run may go on from the foot of a column to the head of the next
+        ends, repeats = np.unique(ends, return_counts=True)
+        ends = ends[repeats == 1]
+    size = shape[0] * shape[1]
+    ends = np.concatenate([[0], ends[ends < size], [size]])
+    return (ends[1:] - ends[:-1]).tolist()
+
+
+def quick_deflate(labels: np.ndarray) -> bytes:
+    """A C-ordered array as a zlib stream. On flat areas zlib-ng is five times as quick as zlib."""
+    return bytes(imagecodecs.zlibng_encode(cast(bytes, labels), level=1))
 
 
 def check_labels(mask: ArrayLike) -> np.ndarray:

@@ -25,6 +25,7 @@ Shape = tuple[int, ...] | None
 
 ROI_SUFFIXES = (".roi", ".zip")
 _WHITE = [[255, 255, 255]]
+_UNDECIDED = [[224, 224, 192]]  # the last colour in the palette of Pascal VOC and DAVIS
 
 
 def read_mask(
@@ -91,7 +92,10 @@ def read_objects(
         If it is unclear which object of ``like`` a colour stands for.
     """
     file = existing_path(path)
-    labels = labels_of(_picture(file, frame, shape, clip), str(file), white_page=True)
+    picture = _picture(file, frame, shape, clip)
+    if picture.palette is not None and picture.palette[255:256, :3].tolist() == _UNDECIDED:
+        picture = replace(picture, pixels=picture.pixels * (picture.pixels != 255))
+    labels = labels_of(picture, str(file), white_page=True)
     if like is None or labels.paints is None:
         return _compact(labels.values)
     if isinstance(like, str | os.PathLike):
@@ -196,6 +200,8 @@ def _pictures(
 
 
 def _only_picture(file: Path) -> Picture:
+    if not is_tiff(file):
+        return _marked_if_own(read_picture(file))
     pictures = list(islice(_pictures(file, None, None, None), 2))
     if len(pictures) != 1:
         raise InputError(f"{file} is a stack, but a folder must hold one mask a file")

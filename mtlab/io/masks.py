@@ -8,12 +8,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import imagecodecs
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.io.clips import CLIP_SUFFIXES
-from mtlab.io.exchange import WRITERS, check_labels, label_writer
+from mtlab.io.exchange import WRITERS, check_labels, label_writer, quick_deflate
 from mtlab.io.files import PathLike, drafts_in, local_path, swap_files, whole_file
 from mtlab.io.pictures import PICTURE_SUFFIXES
 from mtlab.numerics.checks import (
@@ -125,8 +124,7 @@ def save_labels(file: Path, mask: ArrayLike) -> None:
 
 
 def _png(labels: np.ndarray) -> bytes:
-    """A PNG file of unfiltered rows. Flat areas gain nothing from filters, and on them zlib-ng's
-    quickest level takes a fifth of the time of OpenCV's or Pillow's encoder."""
+    """A PNG file of unfiltered rows, in a third of the time of OpenCV's or Pillow's encoder."""
     height, width = labels.shape
     is_deep = labels.dtype.itemsize > 1 and labels.max() > 255
     has_palette = not is_deep and labels.dtype != bool
@@ -137,7 +135,7 @@ def _png(labels: np.ndarray) -> bytes:
         rows *= 255
     header = struct.pack(">IIBB3x", width, height, 16 if is_deep else 8, 3 if has_palette else 0)
     chunks = [b"IHDR" + header, *[b"PLTE" + PALETTE] * has_palette]
-    chunks += [b"IDAT" + imagecodecs.zlibng_encode(rows.tobytes(), level=1), b"IEND"]
+    chunks += [b"IDAT" + quick_deflate(rows), b"IEND"]
     return b"\x89PNG\r\n\x1a\n" + b"".join(
         (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) for chunk in chunks
     )

@@ -13,6 +13,7 @@ from roifile import ROI_TYPE, ImagejRoi
 from mtlab.io.files import reading
 from mtlab.io.source import Picture
 from mtlab.numerics.checks import InputError, check_frame_size, size_text
+from mtlab.numerics.images import resize
 
 _LINES = (ROI_TYPE.LINE, ROI_TYPE.POLYLINE, ROI_TYPE.FREELINE, ROI_TYPE.ANGLE)
 _MOVE, _LINE, _CLOSE = 0, 1, 4  # the steps of a composite ROI's path
@@ -21,18 +22,18 @@ _MOVE, _LINE, _CLOSE = 0, 1, 4  # the steps of a composite ROI's path
 def outline_roi(mask: np.ndarray, left: int, top: int, frame: int, label: int) -> ImagejRoi:
     """The ROI of exactly the pixels of ``mask``, whose corner is at ``left`` and ``top``."""
     # A contour runs through pixel centres. At twice the size, those round to the corners.
-    large = mask.view(np.uint8).repeat(2, 0).repeat(2, 1)
+    large = resize(mask.view(np.uint8), (2 * len(mask), 2 * mask.shape[1]), nearest=True)
     rings = []
     for contour in cv2.findContours(large, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        ring = (contour[:, 0] + 1) // 2 + (left, top)
-        rings.append(ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)])
+        ring = (contour[:, 0] + 1) // 2
+        rings.append(ring[(ring != np.concatenate([ring[-1:], ring[:-1]])).any(axis=1)])
     if len(rings) == 1 and len(rings[0]) < 2**15:
-        roi = ImagejRoi.frompoints(rings[0], name="traced")
-        roi.roitype = ROI_TYPE.TRACED
+        roi = ImagejRoi(roitype=ROI_TYPE.TRACED, n_coordinates=len(rings[0]))
+        roi.integer_coordinates = rings[0]
     else:  # with holes or in parts
         steps = [
             np.append(np.column_stack([[_MOVE] + [_LINE] * (len(ring) - 1), ring]), _CLOSE)
-            for ring in rings
+            for ring in (each + np.array([left, top]) for each in rings)
         ]
         roi = ImagejRoi(roitype=ROI_TYPE.RECT)
         roi.multi_coordinates = np.concatenate(steps).astype(np.float32)

@@ -12,6 +12,7 @@ from mtlab.numerics.checks import InputError
 from mtlab.numerics.clip import UNCALIBRATED, Calibration
 
 MAX_CLIP_BYTES = 2**33  # of frames held at once; a stream has no limit
+SMALL_FRAME = 2**17  # pixels; below this, a codec's threads cost more time than they save
 _MOST_LISTED = 12
 
 Pick = int | str | None

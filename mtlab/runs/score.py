@@ -12,7 +12,7 @@ from PIL import ExifTags, Image
 
 from mtlab.io import iter_masks
 from mtlab.io.exchange import LEFT_OUT
-from mtlab.io.files import existing_path
+from mtlab.io.files import existing_path, reading
 from mtlab.io.mask_reading import ROI_SUFFIXES
 from mtlab.io.numbering import number_masks
 from mtlab.measure.labels import LabelStream
@@ -172,9 +172,10 @@ def _read(
 
 def _lone_label(table: Path) -> int:
     """A lone object's masks are black and white, and only the table has its number."""
-    with existing_path(table).open(newline="", encoding="utf-8-sig") as file:
-        labels = {row.get("object") or "" for row in csv.DictReader(file)}
-    return int(*labels) if len(labels) == 1 and min(labels).isdecimal() else 1
+    with reading(table, "the table of objects that mtlab track wrote"):
+        lines = table.read_text(encoding="utf-8-sig").splitlines()
+        labels = {int(row["object"]) for row in csv.DictReader(lines) if any(row.values())}
+    return labels.pop() if len(labels) == 1 else 1
 
 
 def _has_void(path: Path) -> bool:

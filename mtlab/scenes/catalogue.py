@@ -20,9 +20,10 @@ from mtlab.scenes.paint import FRAME_RATE
 from mtlab.scenes.regions import box_mask
 from mtlab.scenes.scene import Scene
 
-_RENDERERS: dict[
-    str, tuple[Callable[..., tuple[np.ndarray, np.ndarray]], int]
-] = {  # each with its usual number of frames
+_Render = Callable[..., tuple[np.ndarray, np.ndarray]]
+
+# Each with its usual number of frames.
+_RENDERERS: dict[str, tuple[_Render, int]] = {
     "ocean-steam": (ocean.render, 12),
     "fountain": (fountain.render, 12),
     "trees": (trees.render, 12),
@@ -151,12 +152,14 @@ def read_object(scene: Scene, region: Region) -> np.ndarray:
                 f'"[left, top, width, height]", in its {size_text(scene.source_shape)} pixels'
             )
         return scene.mask
-    mask = read_region(scene, region)
     if isinstance(region, str | PathLike):
-        return mask
+        from mtlab.io import read_objects
+
+        return _fitted(scene, read_objects(region, shape=scene.source_shape), region)
     from mtlab.contour import mask_from_box
 
-    return mask_from_box(scene.frames[0], cv2.boundingRect(mask.view(np.uint8)))
+    box = cv2.boundingRect(read_region(scene, region).view(np.uint8))
+    return mask_from_box(scene.frames[0], box)
 
 
 def read_region(scene: Scene, region: Region) -> np.ndarray:
@@ -175,10 +178,13 @@ def read_region(scene: Scene, region: Region) -> np.ndarray:
     if isinstance(region, str | PathLike):
         from mtlab.io import read_mask
 
-        mask = check_mask(read_mask(region), scene.source_shape) != 0
-    else:
-        mask = box_mask(scene.source_shape, region)
-    mask = _shrunk_mask(mask, scene.frames.shape[1:3])
+        return _fitted(scene, read_mask(region, shape=scene.source_shape), region)
+    return _fitted(scene, box_mask(scene.source_shape, region), region)
+
+
+def _fitted(scene: Scene, labels: np.ndarray, region: Region) -> np.ndarray:
+    """What ``labels`` mark at the source's own size, at the size of the scene's frames."""
+    mask = _shrunk_mask(check_mask(labels, scene.source_shape) != 0, scene.frames.shape[1:3])
     if not mask.any():
         raise InputError(f"{region} marks nothing in frames of {size_text(mask.shape)}")
     return mask

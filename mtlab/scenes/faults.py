@@ -84,4 +84,4 @@ def _as_type(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
 
 
 def _timed_like(given: ArrayLike, frames: np.ndarray) -> np.ndarray:
-    return Clip(frames, given.times) if isinstance(given, Clip) else frames
+    return Clip(frames, given.times, given.calibration) if isinstance(given, Clip) else frames

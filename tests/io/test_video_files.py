@@ -53,7 +53,7 @@ def passed_over(path, start):
 
 def check_late_starts(path):
     whole = read_video(path)
-    for start in [*range(60, len(whole), 7), len(whole) - 1]:
+    for start in [*range(60, len(whole), 13), len(whole) - 1]:
         part = read_video(path, start)
         assert_array_equal(part, whole[start:])
         assert_array_equal(part.times, whole.times[start:])

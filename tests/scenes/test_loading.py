@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 import mtlab
 from mtlab import InputError, scenes
@@ -54,3 +55,15 @@ def test_scores_do_not_depend_on_what_the_classes_are_called():
     scene = scenes.load("trees", max_side=40)
     assert scene.score(scene.truth) == scene.score(~scene.truth) == {"iou": 1, "ari": 1}
     assert scene.score(0 * scene.truth) == pytest.approx({"iou": scene.truth.mean(), "ari": 0})
+
+
+@pytest.mark.parametrize("name", ["page.png", "rois.zip", "voc.png"])
+def test_an_objects_mask_is_read_as_the_track_command_reads_it(tmp_path, name):
+    mask = scenes.box_mask((240, 320), (40, 30, 100, 60))
+    Image.fromarray(~mask).save(tmp_path / "page.png")
+    mtlab.write_masks(tmp_path / "rois.zip", [mask])
+    rim = scenes.box_mask((240, 320), (36, 26, 108, 68))
+    voc = Image.fromarray(np.where(mask, 1, 255 * rim).astype(np.uint8))
+    voc.putpalette([0, 0, 0, 128, 0, 0, *[0, 128, 0] * 253, 224, 224, 192])
+    voc.save(tmp_path / "voc.png")
+    assert np.array_equal(scenes.load("cup", n_frames=1, mask=tmp_path / name).mask, mask)

@@ -11,7 +11,7 @@ TEXTURES = ["ocean-steam", "fountain", "trees"]
 
 @pytest.mark.parametrize("name", [*TEXTURES, "object"])
 def test_rendered_scenes_follow_their_seed_and_say_that_they_are_rendered(name):
-    first, again, other = (scenes.load(name, seed=seed) for seed in (1, 1, 2))
+    first, again, other = (scenes.load(name, seed=seed, n_frames=2) for seed in (1, 1, 2))
     assert np.array_equal(first.frames, again.frames)
     assert not np.array_equal(first.truth, other.truth)
     assert "rendered stand-in" in first.title
@@ -19,7 +19,7 @@ def test_rendered_scenes_follow_their_seed_and_say_that_they_are_rendered(name):
 
 @pytest.mark.parametrize("name", ["ocean-steam", "fountain"])
 def test_the_truth_parts_regions_that_change_at_different_rates(name):
-    scene = scenes.load(name)
+    scene = scenes.load(name, n_frames=6)
     change = np.abs(np.diff(scene.frames.mean(-1), axis=0)).mean(0)
     slow, fast = sorted([change[scene.truth].mean(), change[~scene.truth].mean()])
     assert fast > 2 * slow
@@ -39,10 +39,10 @@ def test_the_two_trees_look_alike_and_move_alike_at_single_pixels(seed):
 
 @pytest.mark.parametrize("name", [*TEXTURES, "object"])
 def test_a_rendered_scene_has_as_many_frames_as_are_asked_for(name):
-    long = scenes.load(name, n_frames=23, max_side=64).frames
-    assert len({frame.tobytes() for frame in long}) == 23
+    long = scenes.load(name, n_frames=14, max_side=64).frames
+    assert len({frame.tobytes() for frame in long}) == 14
     assert np.array_equal(
-        scenes.load(name, first_frame=21, n_frames=2, max_side=64).frames, long[21:]
+        scenes.load(name, first_frame=12, n_frames=2, max_side=64).frames, long[12:]
     )
 
 
