@@ -18,3 +18,8 @@ def spread_sample(mask: np.ndarray, most: int) -> np.ndarray:
     """Flat indices of at most ``most`` pixels, spread evenly over ``mask``."""
     pixels = np.flatnonzero(mask)
     return pixels[spread_picks(len(pixels), most)]
+
+
+def median(values: np.ndarray, axis: int = -1) -> np.ndarray:
+    """The middle value, or the upper of two. On small arrays NumPy's own is much slower."""
+    return np.sort(values, axis).take(values.shape[axis] // 2, axis)

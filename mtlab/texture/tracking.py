@@ -16,7 +16,7 @@ from mtlab.numerics.stack import Stack
 from mtlab.texture.canvas import Canvas, check_n_classes
 from mtlab.texture.field.data import MotionData
 from mtlab.texture.field.motion import MotionSettings, calibrate
-from mtlab.texture.frames.camera import warped
+from mtlab.texture.frames.poses import warped
 from mtlab.texture.frames.reader import FrameReader
 from mtlab.texture.frames.steadying import CameraMotion, Pair
 from mtlab.texture.frames.stream import Frame

@@ -64,6 +64,22 @@ def test_a_pan_labels_the_first_frame_and_a_track_labels_each(world):
     np.testing.assert_allclose(track.camera.path[:, 0], range(30), atol=0.2)
 
 
+@pytest.mark.parametrize("kind", ["turning on a tripod", "driving past"])
+def test_perspective_is_taken_out(world, kind):
+    lens = np.array([[150, 0, 139.5], [0, 150, 119.5], [0, 0, 1]])
+    frames = []
+    for t, picture in enumerate(world):
+        motion = cv2.Rodrigues(np.array([0, t / 150, 0]))[0]
+        if kind == "driving past":  # the ground is a plane, nearer at the bottom
+            motion = np.eye(3) + np.outer([t / 150, 0, 0], [0, 0.8, 1])
+        pose = lens @ motion @ np.linalg.inv(lens)
+        frames.append(cv2.warpPerspective(picture, pose, None, flags=cv2.INTER_CUBIC)[VIEW])
+    result = segment_textures(frames)
+    np.testing.assert_allclose(result.camera.path[:, 0], -np.arange(30), atol=0.5)
+    assert ari(result.labels, POND[VIEW]) > 0.8
+    assert np.abs(motion_maps(frames)[:, 8:25, 8:-8]).mean() < 0.03
+
+
 def test_shake_is_found_with_little_ground_in_view(world):
     rng, path = np.random.default_rng(0), wander(4, 12)
     sea = np.float32([np.where(ROWS < 82, world[0], 120 + 12 * grain(rng, 2)) for _ in path])

@@ -31,6 +31,7 @@ class _Ground(NamedTuple):
     noise: float
     contrast: float
     allowed: np.ndarray | float  # 0 where the user's own dead zone leaves no motion
+    travel: float  # of the camera, in coarse pixels
 
 
 def clip_activity(data: MotionData, settings: Settings) -> np.ndarray:
@@ -68,7 +69,8 @@ def _log_ratio(power: np.ndarray, ground: _Ground, settings: Settings) -> np.nda
     # The calmer of the sharp places show how well this clip is aligned.
     sharp = ground.gradient > ground.gradient.mean()
     slip = 4 * np.quantile(excess[sharp] / ground.gradient[sharp], 0.25) if sharp.any() else 0
-    slip = np.clip(slip, settings.misalignment**2 / 6, settings.misalignment**2)
+    parallax = settings.parallax * ground.travel
+    slip = np.clip(slip, settings.misalignment**2 / 6, settings.misalignment**2 + parallax**2)
     return np.log1p(
         ground.allowed * excess / (np.float32(least) + np.float32(slip) * ground.gradient)
     )
@@ -94,4 +96,6 @@ def _ground(data: MotionData) -> _Ground:
         moving = resize((data.motion != 0).astype(np.float32).mean((0, 1)), mean.shape)
         allowed = np.interp(cv2.blur(moving, _SIDE), _MOVING, [0, 1]).astype(np.float32)
     contrast = float(mean[coarse.trusted].var())
-    return _Ground(detail - mean, change, gradient, float(noise), contrast, allowed)
+    return _Ground(
+        detail - mean, change, gradient, float(noise), contrast, allowed, data.travel / 2
+    )

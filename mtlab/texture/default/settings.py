@@ -24,7 +24,8 @@ class Settings:
     feature_weight: float = 1.0  # the user's own channels
 
     # What counts as still
-    misalignment: float = 0.1  # the most coarse pixels by which still ground may seem to move
+    misalignment: float = 0.1  # the most coarse pixels by which still ground may seem to move,
+    parallax: float = 0.1  # beside this share of the camera's travel
     faint: float = 0.013  # change below this share of the picture's contrast is not motion
     still_level: float = 0.75  # a cell is half still at this ratio of change to the ground's,
     still_share: float = 0.011  # plus this share of the liveliest cells' ratio

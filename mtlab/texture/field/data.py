@@ -16,7 +16,7 @@ from mtlab.texture.field.estimate import fit_sites
 from mtlab.texture.field.model import MixedStateModel
 from mtlab.texture.field.motion import CALIBRATION_PAIRS, MotionSettings, usual_gradient
 from mtlab.texture.field.normal_flow import normal_flow
-from mtlab.texture.frames.camera import warped
+from mtlab.texture.frames.poses import travel, warped
 from mtlab.texture.frames.reader import Burst, FrameReader
 from mtlab.texture.frames.steadying import Pair, aligned_pairs
 
@@ -59,6 +59,8 @@ class MotionData:
         The pose of the camera from which all bursts are seen.
     shadowed : bool
         Whether a shadow passes. It is undone within each burst, but not between them.
+    travel : float
+        How far the camera has moved the ground between the bursts, in pixels.
     given_units : Units, optional
         Those of other data whose models are to be used on this.
     """
@@ -72,6 +74,7 @@ class MotionData:
     settings: MotionSettings
     view: np.ndarray
     shadowed: bool = False
+    travel: float = 0.0
     given_units: Units | None = None
     _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -114,8 +117,19 @@ class MotionData:
                 np.copyto(colours[t], colours[last], where=unseen[..., None])
         features = reader.features(view, [burst[1] for burst in bursts])
         shadow = any(frame.light.shadow for frame in frames.values())
+        moved = travel(np.array([b[1].pose for b in bursts]) @ np.linalg.inv(view), greys.shape[1:])
         return cls(
-            greys, changes, motion, reader.trusted, colours, features, used, view, shadow, units
+            greys,
+            changes,
+            motion,
+            reader.trusted,
+            colours,
+            features,
+            used,
+            view,
+            shadow,
+            moved,
+            units,
         )
 
     def part(self, first: int, stop: int) -> "MotionData":

@@ -1,29 +1,23 @@
-"""The camera's motion: the shift, roll and zoom of whatever keeps its looks and moves as one.
-
-Points are complex numbers x + iy, so a similarity is z → az + b.
-"""
+"""The camera's motion: that of whatever keeps its looks and moves as one."""
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
-from numpy.typing import ArrayLike
 
-from mtlab.numerics.threads import in_threads
+from mtlab.numerics.sampling import median
+from mtlab.texture.frames.corners import UNCHANGED, Corners, median_point
+from mtlab.texture.frames.poses import mapped
 
-_CORNERS = 100
-_WINDOW = 9  # pixels, of each corner's patch
-_CONTRAST = 48.0  # grey levels for one standard deviation of the normalised picture
-_UNCHANGED = 0.3  # mean absolute change of a patch of ground, in standard deviations
-_RIGID = 0.2  # pixels by which ground may stray from the camera's motion
+_RIGID = 0.2  # pixels by which ground may stray from the camera's motion,
+_PARALLAX = 0.12  # or this share of that motion, if it is more
+_PERSPECTIVE = 2.0  # the prior's width, in units of the motion times the ground's breadth
 _LEAST_GROUND = 6  # corners
 _SURE_GROUND = 15  # and to show that a camera has begun to move, unless it shakes
 _CLEAR = 2.0  # pixels that the camera must move for each unit of change in the ground itself
 _CALMER = 0.6  # steadying must leave no more than this share of the usual corner's motion
 _NEGLIGIBLE = 0.02  # pixels
+_REACH = 100.0  # pixels; about the radius of the pictures that are followed
 _PAIRS = np.random.default_rng(0).random((2, 48))  # which corners propose a motion
-_IDENTITY = np.eye(3)
-_STOP = (cv2.TERM_CRITERIA_COUNT + cv2.TERM_CRITERIA_EPS, 8, 0.02)
 
 
 def camera_poses(
@@ -35,93 +29,47 @@ def camera_poses(
     changes, and its parts do not keep their distances. That takes some frames to show, so a few
     pictures must match more closely, unless the camera is known to be ``moving``.
     """
-    key, least = _normalised(greys[0]), _LEAST_GROUND if moving else _SURE_GROUND
-    corners = _corners(key, usable)
-    if len(corners) < least:
+    corners, least = Corners(greys[0], usable), _LEAST_GROUND if moving else _SURE_GROUND
+    if len(corners.points) < least or (not moving and _stands_still(corners, greys)):
         return None
-    if not moving and len(greys) > 4:
-        # Most cameras stand still, and two pictures are enough to show it.
-        tracks, changes = _tracks(key, [greys[len(greys) // 2], greys[-1]], corners)
-        kept = changes.max(0) < _UNCHANGED
-        if kept.sum() >= least and np.median(np.abs(tracks - corners).max(0)[kept]) < _RIGID / 2:
-            return None
-    tracks, changes = _tracks(key, greys[1:], corners)
+    tracks, changes = corners.follow(greys[1:])
     # The later pictures tell ground from texture. One of them may be a flash.
-    limit = _UNCHANGED * (1 if moving else min(np.sqrt(len(changes) / 8), 1))
+    limit = UNCHANGED * (1 if moving else min(np.sqrt(len(changes) / 8), 1))
     lasting = np.median(changes[len(changes) // 2 :], 0) < limit
-    start, tracks = corners[lasting], tracks[:, lasting]
+    start, tracks = corners.points[lasting], tracks[:, lasting]
     if len(start) < _LEAST_GROUND:
         return None
     moving = moving or _shakes(tracks)
     ground = _ground(start, tracks, moving)
     if ground.sum() < (_LEAST_GROUND if moving else least):
         return None
-    a, b, scatter = _robust_similarity(start[ground], tracks[:, ground])
-    seen, followed = scatter < 2 * _RIGID, a * start + b
+    found = _fitted_poses(start, tracks, ground)
+    followed = mapped(found, start)
+    scatter = median(np.abs(followed - tracks)[:, ground])
     moved = np.sqrt(np.mean(np.abs(followed - start)[:, ground] ** 2, 1))
+    seen = scatter < 2 * _tolerance(moved)
     # Leaves that flutter in place may also creep a little together. That is no reason to steady.
-    own = 0 if moving else _CLEAR * np.median(changes[-1, lasting][ground])
+    own = 0 if moving else _CLEAR * median(changes[-1, lasting][ground])
     if not np.any(seen & (moved > np.maximum(scatter, max(own, _NEGLIGIBLE)))):
         return None
-    # One swaying bough moves as one too, but following it does not calm the others.
-    before, after = (np.median(np.abs(tracks - where)[seen].mean(0)) for where in (start, followed))
-    if after > _CALMER * before and not moving:
-        return None
-    if not moving:  # until the camera has clearly left its place, warping only adds error
+    if not moving:
+        # One swaying bough moves as one too, but following it does not calm the others.
+        before, after = (median(np.abs(tracks - at)[seen].mean(0)) for at in (start, followed))
+        if after > _CALMER * before:
+            return None
+        # Until the camera has clearly left its place, warping only adds error.
         seen &= np.maximum.accumulate(moved) > _RIGID / 2
-    poses = np.tile(np.eye(3), (len(greys), 1, 1))
-    for t, (turn, shift) in enumerate(zip(a[:, 0], b[:, 0], strict=True), 1):
-        found = [[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]]
-        poses[t, :2] = found if seen[t - 1] else poses[t - 1, :2]
-    return poses
+    last_seen = np.maximum.accumulate(np.arange(len(greys)) * np.r_[True, seen])
+    return np.array([np.eye(3), *found])[last_seen]
 
 
-def _normalised(grey: np.ndarray) -> np.ndarray:
-    """Detail at even contrast, as uint8, on which changing light has no effect."""
-    detail = cv2.GaussianBlur(grey, (3, 3), 0) - cv2.blur(grey, (_WINDOW, _WINDOW))
-    power = cv2.blur(detail * detail, (_WINDOW, _WINDOW))
-    spread = np.sqrt(np.abs(power) + np.float32(0.02 * power.mean() or 1))
-    return cv2.addWeighted(detail / spread, _CONTRAST, spread, 0, 128, dtype=cv2.CV_8U)
-
-
-def _corners(picture: np.ndarray, usable: np.ndarray) -> np.ndarray:
-    """The best corner of each tile, so that no one part of the picture outvotes the rest."""
-    inner = cv2.erode(usable.view(np.uint8), np.ones((_WINDOW + 2,) * 2, np.uint8), borderValue=0)
-    strength = cv2.cornerMinEigenVal(picture, 7) * inner
-    side = max(int(np.sqrt(picture.size / _CORNERS)), 4)
-    rows, columns = (length // side for length in picture.shape)
-    split = strength[: rows * side, : columns * side].reshape(rows, side, columns, side)
-    tiles = split.swapaxes(1, 2).reshape(rows, columns, side * side)
-    row, column = np.nonzero(tiles.max(2) > 0.02 * strength.max())
-    down, right = np.divmod(tiles.argmax(2)[row, column], side)
-    return column * side + right + 1j * (row * side + down)
-
-
-def _tracks(
-    key: np.ndarray, greys: Sequence[np.ndarray], corners: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Where the corners are in each picture, and how much their patches have changed."""
-    start = corners.astype(np.complex64).view(np.float32).reshape(-1, 2)
-    tracks, changes, guess = [], [], start.copy()
-    for picture in in_threads(_normalised, greys):
-        found, status, change = cv2.calcOpticalFlowPyrLK(
-            key,
-            picture,
-            start,
-            guess,
-            winSize=(_WINDOW, _WINDOW),
-            maxLevel=2,
-            criteria=_STOP,
-            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-        )
-        change = np.where(status, change / _CONTRAST, np.inf).ravel()
-        tracks.append(found[:, 0] + 1j * found[:, 1].astype(float))
-        changes.append(change)
-        # A corner that was lost starts again from where the others say that it is.
-        held = change < 2 * _UNCHANGED
-        shift = np.median((found - start)[held], 0) if held.any() else 0
-        guess = np.where(held[:, None], found, start + shift).astype(np.float32)
-    return np.array(tracks), np.array(changes)
+def _stands_still(corners: Corners, greys: Sequence[np.ndarray]) -> bool:
+    """Most cameras stand still, and two pictures are enough to show it."""
+    if len(greys) <= 4:
+        return False
+    tracks, changes = corners.follow([greys[len(greys) // 2], greys[-1]])
+    moves = np.abs(tracks - corners.points).max(0)[changes.max(0) < UNCHANGED]
+    return len(moves) >= _SURE_GROUND and bool(median(moves) < _RIGID / 2)
 
 
 def _shakes(tracks: np.ndarray) -> bool:
@@ -129,70 +77,53 @@ def _shakes(tracks: np.ndarray) -> bool:
     if len(tracks) < 5:
         return False
     jerks = np.diff(tracks, 2, axis=0)
-    shared = np.median(jerks.real, 1) + 1j * np.median(jerks.imag, 1)
-    own = np.median(np.abs(jerks - shared[:, None]))
+    shared = median_point(jerks)
+    own = np.median(np.abs(jerks - shared))
     return bool(own < 3 * _RIGID and np.median(np.abs(shared)) > max(0.7 * own, _RIGID))
 
 
 def _ground(start: np.ndarray, tracks: np.ndarray, moving: bool) -> np.ndarray:
-    """The most corners that move as one (RANSAC), unless many others stand still."""
+    """The most corners that shift, roll and zoom as one (RANSAC), unless many others stand."""
     one, other = (_PAIRS * len(start)).astype(int)
-    one, other = one[one != other], other[one != other]
-    a = ((tracks[:, one] - tracks[:, other]) / (start[one] - start[other]))[..., None]
-    predicted = a * (start - start[one, None]) + tracks[:, one, None]
-    late = slice(len(tracks) // 2, None)
-    follow = np.median(np.abs(predicted - tracks[:, None])[late], 0) < _RIGID
+    one, other, late = one[one != other], other[one != other], tracks[len(tracks) // 2 :]
+    turns = ((late[:, one] - late[:, other]) / (start[one] - start[other]))[..., None]
+    predicted = turns * (start - start[one, None]) + late[:, one, None]
+    # A few corners of a drifting texture last by chance, so a few must be truly rigid.
+    allowed = _tolerance(np.abs(predicted - start)) if len(start) > _SURE_GROUND else _RIGID
+    follow = np.mean(np.abs(predicted - late[:, None]) < allowed, 0) > 0.5
     best = follow[follow.sum(1).argmax()]
     still = np.sort(np.abs(tracks - start), 0)[-2:][0] < _RIGID
     enough = max(best.sum() * (1 if moving else 0.5), _LEAST_GROUND)
     return still if np.sum(still & ~best) >= enough else best
 
 
-def _robust_similarity(
-    start: np.ndarray, tracks: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each picture's a and b, (T, 1), by reweighted least squares, and the median residual."""
-    moves = tracks - start
-    usual = np.median(moves.real, 1, keepdims=True) + 1j * np.median(moves.imag, 1, keepdims=True)
-    residuals = np.abs(moves - usual)
-    for _ in range(3):
-        scale = 2 * np.median(residuals, 1, keepdims=True) + _NEGLIGIBLE
-        weights = 1 / (1 + (residuals / scale) ** 2) ** 2
-        weights /= weights.sum(1, keepdims=True)
-        centre, target = ((weights * points).sum(1, keepdims=True) for points in (start, tracks))
-        arms = start - centre
-        a = (weights * arms.conj() * (tracks - target)).sum(1, keepdims=True)
-        a /= (weights * np.abs(arms) ** 2).sum(1, keepdims=True)
-        b = target - a * centre
-        residuals = np.abs(a * start + b - tracks)
-    return a, b, np.median(residuals, 1)
+def _tolerance(moved: np.ndarray) -> np.ndarray:
+    """How far ground that has ``moved`` so far may stray from the rest."""
+    return np.maximum(_RIGID, _PARALLAX * moved)
 
 
-def is_identity(poses: ArrayLike) -> bool:
-    """Whether one pose, or several, move nothing."""
-    return bool(np.abs(np.asarray(poses) - _IDENTITY).max() < 1e-9)
+def _fitted_poses(start: np.ndarray, tracks: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """Each picture's homography, by reweighted least squares.
 
-
-def warped(
-    picture: np.ndarray, pose: np.ndarray, how: int = cv2.INTER_LINEAR, outside: float | None = None
-) -> np.ndarray:
-    """The picture whose pixel p is the pixel ``pose`` · p of ``picture``; its edge is extended."""
-    if is_identity(pose):
-        return picture
-    if picture.ndim == 3:
-        return np.dstack([warped(plane, pose, how, outside) for plane in cv2.split(picture)])
-    return cv2.warpAffine(
-        picture,
-        pose[:2],
-        picture.shape[::-1],
-        flags=how | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT,
-        borderValue=outside or 0,
-    )
-
-
-def rescaled(pose: np.ndarray, factor: float, origin: Sequence[float] = (0, 0)) -> np.ndarray:
-    """The same motion in a picture ``factor`` times as large, with its corner at ``origin``."""
-    larger = np.diag([factor, factor, 1.0])
-    larger[:2, 2] = np.add(origin, (factor - 1) / 2)
-    return larger @ pose @ np.linalg.inv(larger)
+    A point z goes to w, where w (1 + p·z) = z + b + a z + c z̄. A prior holds the shear c and the
+    perspective p near 0, or a strip of ground would bend the rest of the picture.
+    """
+    centre = start[ground].mean()
+    z, w = np.broadcast_arrays((start - centre) / _REACH, (tracks - centre) / _REACH)
+    linear = [unit * term for term in (z**0, z, z.conj()) for unit in (1, 1j)]
+    design, moves = np.stack([*linear, -w * z.real, -w * z.imag], 1), w - z
+    residuals = np.abs(moves - median_point(moves[:, ground]))
+    breadth = np.linalg.eigvalsh(np.cov(z[0, ground].real, z[0, ground].imag))[0].clip(0) ** 0.5
+    expected = _PERSPECTIVE * breadth * np.abs(moves[:, ground]).mean(1, keepdims=True) + 1e-6
+    # Once the fit has a shape, it may take in ground that no shift, roll and zoom explained.
+    for counted in (ground, ground, True, True):
+        scale = 2 * median(residuals[:, ground])[:, None] + _NEGLIGIBLE / _REACH
+        weighted = design.conj() * (counted / (1 + (residuals / scale) ** 2) ** 2)[:, None]
+        prior = np.diag([1e-9] * 4 + [1] * 4) * np.square(scale / expected)[..., None]
+        normal = (weighted @ design.swapaxes(1, 2)).real + prior
+        terms = np.linalg.solve(normal, (weighted @ moves[..., None]).real)
+        residuals = np.abs((terms * design).sum(1) - moves)
+    bx, by, ax, ay, cx, cy, px, py = terms[..., 0].T
+    change = np.array([[ax + cx, cy - ay, bx], [ay + cy, ax - cx, by], [px, py, 0 * px]])
+    pixels = np.array([[_REACH, 0, centre.real], [0, _REACH, centre.imag], [0, 0, 1]])
+    return pixels @ (np.eye(3) + np.moveaxis(change, -1, 0)) @ np.linalg.inv(pixels)

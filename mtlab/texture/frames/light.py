@@ -5,7 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from mtlab.numerics.compiled import kernel
 from mtlab.numerics.images import resize
+from mtlab.numerics.sampling import median
 
 _BLOCKS = 600
 _SURE = 1.5  # how many times the blocks' disagreement a change of the whole picture must be
@@ -62,19 +64,19 @@ def light_change(before: np.ndarray, after: np.ndarray, usable: np.ndarray) -> L
     # A camera changes the gain far more often than the black level, so the offset is held back.
     unit = np.sqrt(np.mean(level**2))
     design, target = np.array([level / unit, 0.3 + 0 * level]) * weights, step * weights
-    terms = np.array([_median(step / level) * unit, 0])
+    terms = np.array([median(step / level) * unit, 0])
     for _ in range(2):
         errors = np.abs(target - terms @ design)
-        robust = design / (1 + (errors / (2 * _median(errors) + 1e-9)) ** 2) ** 2
+        robust = design / (1 + (errors / (2 * median(errors) + 1e-9)) ** 2) ** 2
         normal = robust @ design.T
         terms = np.linalg.solve(normal + 1e-4 * np.trace(normal) * np.eye(2), robust @ target)
-    lit, gain = _SURE * _median(np.abs(target - terms @ design)) + 1e-3, float(1 + terms[0] / unit)
-    if _median(np.abs(target)) <= lit or not 0.5 < gain < 2:
+    lit, gain = _SURE * median(np.abs(target - terms @ design)) + 1e-3, float(1 + terms[0] / unit)
+    if median(np.abs(target)) <= lit or not 0.5 < gain < 2:
         return Light()
     # A ramp that slides also brightens all over.
     ramp = np.array(slopes) * weights
     slide = np.linalg.lstsq(ramp @ ramp.T, ramp @ target)[0] @ ramp
-    return Light(gain, float(0.3 * terms[1])) if _median(np.abs(target - slide)) > lit else Light()
+    return Light(gain, float(0.3 * terms[1])) if median(np.abs(target - slide)) > lit else Light()
 
 
 def shadow_passes(before: np.ndarray, after: np.ndarray, usable: np.ndarray) -> bool:
@@ -88,7 +90,7 @@ def shadow_passes(before: np.ndarray, after: np.ndarray, usable: np.ndarray) -> 
     ground = (detail + shared) ** 2 > 0.8 * detail * (detail + 2 * shared + varied)
     if not ground.any():
         return False
-    darkening, scaling = (g[ground] - _median(g[ground]) for g in (step / level, shared / detail))
+    darkening, scaling = (g[ground] - median(g[ground]) for g in (step / level, shared / detail))
     changed = np.abs(darkening) > _FAINT
     matched = changed & (np.abs(scaling - darkening) < 0.6 * np.abs(darkening))
     return bool(matched.sum() >= max(_SHADOWED * _BLOCKS, 0.4 * changed.sum()))
@@ -111,12 +113,9 @@ class _Blocks(NamedTuple):
         shape = before.shape[0] // side, before.shape[1] // side
         if min(shape) < 4:
             return None
-        change = after - before
-        pictures = before, change, before**2, before * change, change**2, usable.astype("f")
-        level, step, squares, products, changes, share = (
-            resize(picture[: shape[0] * side, : shape[1] * side], shape).astype(float)
-            for picture in pictures
-        )
+        sums = np.zeros((6, *shape))
+        _add_blocks(*(np.require(p, None, ["C", "W"]) for p in (before, after, usable)), side, sums)
+        level, step, squares, products, changes, share = sums / side**2
         counted = (share > 0.99) & (level > _DARK * np.abs(level).max())
         detail = np.maximum(squares - level**2, 1e-6 * squares)
         moments = level, step, detail, products - level * step, changes - step**2
@@ -127,5 +126,24 @@ class _Blocks(NamedTuple):
         )
 
 
-def _median(values: np.ndarray) -> float:
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+@kernel
+def _add_blocks(
+    before: np.ndarray, after: np.ndarray, usable: np.ndarray, side: int, sums: np.ndarray
+) -> None:
+    """Each block's sums of the level and the change, their three products, and ``usable``."""
+    columns = np.empty((6, sums.shape[2] * side), np.float32)
+    for row in range(sums.shape[1]):
+        columns.fill(0)
+        for y in range(row * side, (row + 1) * side):
+            for x in range(columns.shape[1]):
+                level, change = before[y, x], after[y, x] - before[y, x]
+                columns[0, x] += level
+                columns[1, x] += change
+                columns[2, x] += level * level
+                columns[3, x] += level * change
+                columns[4, x] += change * change
+                columns[5, x] += usable[y, x]
+        for term in range(6):
+            for column in range(sums.shape[2]):
+                for x in range(column * side, (column + 1) * side):
+                    sums[term, row, column] += columns[term, x]

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from mtlab.numerics.checks import InputError, check_mask, check_numbers, size_text
 from mtlab.numerics.images import resize
 from mtlab.texture.frames.bars import picture_area
-from mtlab.texture.frames.camera import is_identity, rescaled, warped
+from mtlab.texture.frames.poses import is_identity, overlap, rescaled, warped, without_perspective
 from mtlab.texture.frames.resampler import Resampler
 from mtlab.texture.frames.steadying import CameraMotion, steadied
 from mtlab.texture.frames.stream import Frame, distinct_frames, peek
@@ -82,9 +82,13 @@ class FrameReader:
 
     def frames(self) -> Iterator[Frame]:
         """The frames that differ."""
-        count = 0
+        count, last, course = 0, np.eye(3), np.eye(3)
         for frame in steadied(self._stream, self.trusted) if self._steady else self._stream:
-            self._poses += [frame.pose] * frame.shown
+            # Step by step, since the first frame's plane ends at a quarter turn of the camera.
+            if frame.pose is not last:
+                step = without_perspective(frame.pose @ np.linalg.inv(last), self.grid.shape)
+                last, course = frame.pose, step @ course
+            self._poses += [course] * frame.shown
             self._gains += [frame.gain] * frame.shown
             count += frame.shown
             yield frame
@@ -121,7 +125,7 @@ class FrameReader:
                 kept = [each for each in kept if _least_change(each) >= stalled]
                 stride = stride if len(kept) > _SUSTAINED else 1
             if recent[-1] < stalled or (
-                kept and _overlap(burst[-1].pose, self.grid.shape) < _LEAST_OVERLAP
+                kept and overlap(burst[-1].pose, self.grid.shape) < _LEAST_OVERLAP
             ):
                 continue
             if count % stride == 0:
@@ -188,13 +192,6 @@ def _cropped(frame: Frame, crop: tuple[slice, slice]) -> Frame:
     pose = rescaled(frame.pose, 1, (-crop[1].start, -crop[0].start))
     grey = frame.grey[crop].copy()
     return replace(frame, grey=grey, colours=grey[..., None], pose=pose)
-
-
-def _overlap(pose: np.ndarray, shape: tuple[int, int]) -> float:
-    """About how much of the first frame a frame with this pose shows."""
-    size = np.array(shape[::-1])
-    shift = pose[:2] @ [*size / 2, 1] - size / 2
-    return float(np.prod((1 - np.abs(shift) / size).clip(0)) / max(np.linalg.det(pose), 1))
 
 
 def _check_features(features: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:

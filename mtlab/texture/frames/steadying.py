@@ -10,8 +10,9 @@ import numpy as np
 
 from mtlab.numerics.images import resize
 from mtlab.numerics.threads import in_threads
-from mtlab.texture.frames.camera import camera_poses, is_identity, rescaled, warped
+from mtlab.texture.frames.camera import camera_poses
 from mtlab.texture.frames.light import light_change, shadow_passes
+from mtlab.texture.frames.poses import is_identity, rescaled, warped
 from mtlab.texture.frames.stream import Frame
 
 Pair = tuple[np.ndarray, np.ndarray]  # two consecutive grey pictures, aligned and in one light
