@@ -27,6 +27,7 @@ from mtlab.runs.process import tune_process
 tune_process()
 from mtlab import set_threads
 set_threads({threads})
+{setup}
 from ipykernel.kernelapp import launch_new_instance
 launch_new_instance()
 """
@@ -56,9 +57,10 @@ def declared_parameters(notebook: Path) -> dict[str, Any]:
 
 
 class NotebookRunner:
-    """Runs notebooks, from any number of threads, each in a new kernel."""
+    """Runs notebooks, from any number of threads, in new kernels that first run ``setup``."""
 
-    def __init__(self) -> None:
+    def __init__(self, setup: str = "") -> None:
+        self._setup = setup
         self._managers: list[Any] = []
         self._stopped = False
 
@@ -113,7 +115,7 @@ class NotebookRunner:
         from jupyter_client.kernelspec import KernelSpec
         from jupyter_client.manager import AsyncKernelManager
 
-        runner, code = self, _KERNEL.format(threads=thread_count())
+        runner, code = self, _KERNEL.format(threads=thread_count(), setup=self._setup)
         launch = [sys.executable, "-c", code, "-f", "{connection_file}"]
         if not shows_values:
             launch.append("--InteractiveShell.ast_node_interactivity=none")

@@ -94,11 +94,11 @@ class OutputFolder:
 
 def file_names(drafts: Path) -> list[str]:
     """The relative name of each file below a folder."""
-    return sorted(
-        (Path(folder).relative_to(drafts) / name).as_posix()
-        for folder, _, names in os.walk(drafts)
-        for name in names
-    )
+    found = []
+    for folder, _, names in os.walk(drafts):
+        parents = Path(folder).relative_to(drafts).parts
+        found += ["/".join([*parents, name]) for name in names]
+    return sorted(found)
 
 
 def file_hashes(drafts: Path) -> dict[str, str]:

@@ -91,7 +91,7 @@ def _folder_names(clips: Sequence[str]) -> dict[str, str]:
 
 def _run_clip(
     job: Job, inputs: dict[str, Path], folder: Path, code: str, threads: int
-) -> tuple[Row, Row]:
+) -> dict[str, Row]:
     if folder.resolve() == inputs["clip"].resolve():
         raise InputError(f"its results would go into {folder} itself; choose another folder")
     with suppress(InputError, OSError):  # no usable run is there
@@ -103,12 +103,13 @@ def _run_clip(
             == {role: input_hash(path) for role, path in inputs.items()}
             and all(output_hash(folder / name) == kept for name, kept in record["files"].items())
         ):
-            return {"summary": record["summary"], "reused": True}, {}
+            return {"scores": {"summary": record["summary"], "reused": True}}
     set_threads(threads)
     start_numba()
     with warnings.catch_warnings(record=True) as caught:
         _, summary = job.run(inputs, folder, progress=False, extra={"code": code})
-    return {"summary": summary, "notes": "; ".join(str(each.message) for each in caught)}, {}
+    notes = "; ".join(str(each.message) for each in caught)
+    return {"scores": {"summary": summary, "notes": notes}}
 
 
 def _row(clip: str, name: str, report: Report) -> Row:

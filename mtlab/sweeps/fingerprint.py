@@ -15,8 +15,10 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from mtlab.runs.record import package_versions
+
 _PACKAGE = Path(__file__).resolve().parents[1]
-_LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), f"{_PACKAGE}{os.sep}")
+LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), f"{_PACKAGE}{os.sep}")
 
 
 def fingerprint(value: Any) -> str:
@@ -32,8 +34,9 @@ def fingerprint(value: Any) -> str:
 
 
 def package_fingerprint() -> str:
-    """A hash of mtlab's own code, which changes in a checkout while its version does not."""
-    return fingerprint([file.read_bytes() for file in sorted(_PACKAGE.rglob("*.py"))])
+    """A hash of the libraries' versions and of mtlab's code, which changes within a version."""
+    code = [file.read_bytes() for file in sorted(_PACKAGE.rglob("*.py"))]
+    return fingerprint([package_versions(), code])
 
 
 def _parts(value: Any, seen: set[int]) -> Iterator[str | bytes]:
@@ -93,6 +96,6 @@ def _names(code: CodeType) -> list[str]:
 
 def _is_users(definition: Any) -> bool:
     try:
-        return not inspect.getfile(definition).startswith((*_LIBRARIES, "<frozen"))
+        return not inspect.getfile(definition).startswith((*LIBRARIES, "<frozen"))
     except (TypeError, OSError):  # built in, or defined in a notebook
         return getattr(definition, "__module__", None) == "__main__"

@@ -1,5 +1,6 @@
 """A sweep's folder: each run as it ends, and at last the table and its plot."""
 
+import functools
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from mtlab.numerics.checks import InputError
 from mtlab.runs.output import OutputFolder, file_hashes
 from mtlab.runs.record import Record, describe_run, new_record
 from mtlab.runs.tables import as_text
+from mtlab.sweeps.reads import state
 from mtlab.sweeps.worker import Report
 
 if TYPE_CHECKING:
@@ -25,14 +27,17 @@ class SweepFolder:
         self.path, self._runs = path, path / "runs"
         self._output = OutputFolder(path, "sweep", r"table\.csv|plot\.png")
         self._output.replaceable()
+        self._state = functools.cache(state)  # many runs read the same files
         with drafts_in(self._runs):  # a folder that cannot be written fails before the work
             pass
 
     def finished(self, key: str) -> Report | None:
-        """The report of an earlier run that succeeded."""
+        """The report of an earlier run that succeeded, if what it read is unchanged."""
         try:
             kept = read_json(self._runs / f"{key}.json")
             report = Report(kept["status"], float(kept["seconds"]), dict(kept["scores"]))
+            if any(self._state(name) != then for name, then in dict(kept["read"]).items()):
+                return None
         except (InputError, KeyError, TypeError, ValueError):  # not there, or damaged: run again
             return None
         return report if report.status == "done" and _FORMAT.items() <= kept.items() else None
@@ -48,6 +53,7 @@ class SweepFolder:
                 shutil.rmtree(self._runs / key, ignore_errors=True)
                 (drafts / key).rename(self._runs / key)
         outcome = {name: getattr(report, name) for name in ("status", "error", "seconds", "scores")}
+        outcome["read"] = {name: now for name in report.read if (now := self._state(name))}
         write_json(self._runs / f"{key}.json", _FORMAT | {"settings": settings} | outcome)
 
     def publish(

@@ -120,7 +120,7 @@ def sweep(
         Files, or names of bundled scenes. Without them the function gets only the parameters.
     folder : str or Path, optional
         Keeps each run as it ends, and table.csv and plot.png. A later sweep there reuses each run
-        that succeeded, unless its code, parameters or clip have changed.
+        that succeeded, unless its code, its parameters or a file that it read has changed.
     workers : int, optional
         How many local processes; by default one for each core.
     client : distributed.Client or str, optional

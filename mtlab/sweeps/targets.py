@@ -17,10 +17,12 @@ from mtlab.measure.scores import summarise
 from mtlab.numerics.checks import InputError, check_choice
 from mtlab.runs.figures import FIGURES, figure_notebook
 from mtlab.runs.notebook import NotebookRunner, declared_parameters
+from mtlab.runs.output import file_names
 from mtlab.runs.record import plain
+from mtlab.sweeps.reads import files_read
 
 Scores = dict[str, Any]
-Results = tuple[Scores, dict[str, bytes]]
+Results = dict[str, Any]  # fields of a report
 
 
 class FunctionTarget:
@@ -104,28 +106,33 @@ def find_target(target: Callable[..., Any] | PathLike) -> FunctionTarget | Noteb
 
 
 def _call_function(function: Callable[..., Any], clips: list[str], values: Scores) -> Results:
-    scores = function(*clips, **values)
+    read: list[str] = []
+    with files_read(read):
+        scores = function(*clips, **values)
     if set(SCORE_COLUMNS) <= set(getattr(scores, "columns", ())):  # the table of `mtlab.score`
         scores = summarise(scores)
     elif hasattr(scores, "to_dict") and getattr(scores, "ndim", 0) == 1:  # a pandas series
         scores = scores.to_dict()
     elif not isinstance(scores, Mapping):
         scores = {} if scores is None else {"score": scores}
-    return _columns(scores), {}
+    return {"scores": _columns(scores), "read": read}
 
 
 def _call_notebook(name: str, content: bytes, values: Mapping[str, Any]) -> Results:
+    read: list[str] = []
     with tempfile.TemporaryDirectory(prefix="mtlab-") as temporary:
         notebook, output = Path(temporary, name), Path(temporary, "output")
         notebook.write_bytes(content)
         output.mkdir()
-        NotebookRunner().run(notebook, {**values, "output_dir": output}, output / name)
+        with files_read(read) as log:
+            setup = f"from mtlab.sweeps.reads import log_reads; log_reads({log!r})"
+            NotebookRunner(setup).run(notebook, {**values, "output_dir": output}, output / name)
         scores = {
             k: v for file in sorted(output.glob("*.json")) for k, v in read_json(file).items()
         }
         scores.pop("version", None)  # of the file's format
-        files = [file for file in output.rglob("*") if file.is_file()]
-        return _columns(scores), {f.relative_to(output).as_posix(): f.read_bytes() for f in files}
+        files = {name: (output / name).read_bytes() for name in file_names(output)}
+    return {"scores": _columns(scores), "files": files, "read": read}
 
 
 def _columns(scores: Mapping[Any, Any], prefix: str = "") -> Scores:

@@ -31,7 +31,7 @@ _starting = threading.RLock()
 
 @dataclass(frozen=True)
 class Task:
-    """A pickled function that returns scores and files, and folders that its imports need."""
+    """A pickled function that returns fields of a `Report`, and folders that its imports need."""
 
     function: bytes
     import_path: tuple[str, ...] = ()
@@ -44,12 +44,16 @@ class Task:
 
 @dataclass(frozen=True)
 class Report:
-    """How a run ended: ``status`` is "done", "failed" or "timed out"."""
+    """How a run ended: ``status`` is "done", "failed" or "timed out".
+
+    ``files`` are those that it made, and ``read`` names the user's files that it depends on.
+    """
 
     status: str
     seconds: float
     scores: dict[str, Any] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
+    read: list[str] = field(default_factory=list)
     error: str = ""
 
 
@@ -149,7 +153,7 @@ def _exit_with_parent() -> None:
 def _attempt(task: Task) -> Report:
     began = time.perf_counter()
     try:
-        scores, files = task.load()()
+        results = task.load()()
     except BaseException as failure:
         message = str(failure).strip().partition("\n")[0]
         error = f"{type(failure).__name__}: {message}"
@@ -157,4 +161,4 @@ def _attempt(task: Task) -> Report:
     finally:
         sys.stdout.flush()
         gc.collect(0)  # `tune_process` makes collections rare, and a run's cycles can hold frames
-    return Report("done", time.perf_counter() - began, scores, files)
+    return Report("done", time.perf_counter() - began, **results)

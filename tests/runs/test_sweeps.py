@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+import textwrap
 import time
 import weakref
 from collections import Counter
@@ -290,3 +291,33 @@ def test_a_worker_frees_each_runs_garbage():
 
     found = mtlab.sweep(cycles_alive, {"number": range(4)}, workers=1)
     assert found.table["score"].tolist() == [1] * 4
+
+
+READS = """
+import helper
+from pathlib import Path
+Path("scratch").write_text(str(k))
+total = helper.OFFSET + sum(int(f.read_text()) for f in Path(f"truth-{k}").iterdir())
+total += 0 * int(Path("scratch").read_text())
+"""
+
+
+@pytest.mark.parametrize("target", ["work.py:score", "work.ipynb"])
+def test_a_run_is_done_again_when_a_file_that_it_read_changes(target, write_notebook):
+    Path("work.py").write_text(f"def score(k):{textwrap.indent(READS, '  ')}  return total")
+    save = "Path(output_dir, 's.json').write_text(f'{{\"score\": {total}}}')"
+    write_notebook("work.ipynb", ("k = 0\noutput_dir = ''", "parameters"), READS, save)
+    for k in (0, 1):
+        Path(f"truth-{k}").mkdir()
+
+    def after(changes):
+        for name, text in changes.items():
+            Path(name).write_text(text)
+        found = mtlab.sweep(target, {"k": [0, 1]}, folder="s", workers=1)
+        return found.table["score"].tolist(), found.reused
+
+    assert after({"helper.py": "OFFSET = 0", "truth-0/a": "1", "truth-1/a": "2"}) == ([1, 2], 0)
+    assert after({"unread": "3"}) == ([1, 2], 2)
+    assert after({"truth-0/a": "4", "truth-1/b": "5"}) == ([4, 7], 0)
+    if target.endswith("score"):  # one worker imports the module once, for both runs
+        assert after({"helper.py": "OFFSET = 10"}) == ([14, 17], 0)
