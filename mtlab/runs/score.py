@@ -172,9 +172,11 @@ def _read(
 
 def _lone_label(table: Path) -> int:
     """A lone object's masks are black and white, and only the table has its number."""
-    with reading(table, "the table of objects that mtlab track wrote"):
-        lines = table.read_text(encoding="utf-8-sig").splitlines()
-        labels = {int(row["object"]) for row in csv.DictReader(lines) if any(row.values())}
+    with reading(table, "a table with the column 'object'"):
+        lines = existing_path(table).read_text("utf-8-sig").lower().replace(" ", "").splitlines()
+        dialect = csv.Sniffer().sniff(lines[0], ",;\t")  # a spreadsheet may have saved it again
+        rows = csv.DictReader(lines, delimiter=dialect.delimiter)
+        labels = {int(float(row["object"])) for row in rows if any(row.values())}
     return labels.pop() if len(labels) == 1 else 1
 
 

@@ -16,7 +16,8 @@ def test_a_track_against_truth_for_two_frames(command, objects):
     command("track objects.mkv --mask blue.png --start 1 -o out")
     for frame in (3, 6):
         write_mask(f"truth/frame{frame}.png", labels[frame])
-    for _ in range(2):
+    for separator in ",;":
+        pd.read_csv("out/track.csv").to_csv("out/track.csv", sep=separator, index=False)
         code, out, _ = command("score out truth -o scores.csv")
     table = pd.read_csv("scores.csv")
     expected = [iou(read_mask(f"out/masks/0000{t}.png"), labels[t] == 2) for t in (3, 6)]
