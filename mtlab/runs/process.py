@@ -11,7 +11,7 @@ def tune_process() -> None:
     """Make the garbage collector, the allocator and imports suit a command, worker or kernel."""
     # Imports make very many objects that are never garbage. Searching them for cycles would take
     # a quarter of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(400_000)
     # Until it has seen a large block freed, glibc returns each freed array to the system and
     # faults its pages in again, which costs solvers up to two thirds of their time.
     bytes(32_000_000)

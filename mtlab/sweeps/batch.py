@@ -17,7 +17,15 @@ from mtlab.numerics.threads import set_threads, thread_count
 from mtlab.runs.job import Job
 from mtlab.runs.output import OutputFolder, file_hashes
 from mtlab.runs.process import start_numba
-from mtlab.runs.record import NAME, describe_run, input_hash, new_record, output_hash, read_record
+from mtlab.runs.record import (
+    NAME,
+    Record,
+    describe_run,
+    input_hash,
+    new_record,
+    output_hash,
+    read_record,
+)
 from mtlab.runs.tables import MEASUREMENTS, as_text, cell, csv_writer
 from mtlab.sweeps.dispatch import Dispatcher
 from mtlab.sweeps.fingerprint import package_fingerprint
@@ -94,7 +102,24 @@ def _run_clip(
 ) -> dict[str, Row]:
     if folder.resolve() == inputs["clip"].resolve():
         raise InputError(f"its results would go into {folder} itself; choose another folder")
-    with suppress(InputError, OSError):  # no usable run is there
+    record = _kept_record(job, inputs, folder, code)
+    reused = record is not None
+    if record is None:
+        set_threads(threads)
+        start_numba()
+        notes: list[str] = []  # in the record, so that a resumed table still has them
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: notes.append(str(message))
+            record, _ = job.run(
+                inputs, folder, progress=False, extra={"code": code, "notes": notes}
+            )
+    row = {"summary": record["summary"], "notes": "; ".join(record["notes"]), "reused": reused}
+    return {"scores": row}
+
+
+def _kept_record(job: Job, inputs: dict[str, Path], folder: Path, code: str) -> Record | None:
+    """The record in ``folder``, if it is of this very run and its files are unchanged."""
+    with suppress(InputError, OSError):
         record = read_record(folder)
         if (
             (record.get("code"), record["command"]) == (code, job.command)
@@ -103,13 +128,8 @@ def _run_clip(
             == {role: input_hash(path) for role, path in inputs.items()}
             and all(output_hash(folder / name) == kept for name, kept in record["files"].items())
         ):
-            return {"scores": {"summary": record["summary"], "reused": True}}
-    set_threads(threads)
-    start_numba()
-    with warnings.catch_warnings(record=True) as caught:
-        _, summary = job.run(inputs, folder, progress=False, extra={"code": code})
-    notes = "; ".join(str(each.message) for each in caught)
-    return {"scores": {"summary": summary, "notes": notes}}
+            return record
+    return None
 
 
 def _row(clip: str, name: str, report: Report) -> Row:

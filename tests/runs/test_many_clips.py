@@ -70,7 +70,10 @@ def test_clips_run_on_a_cluster(command, textures):
 def test_patterns_work_where_the_shell_leaves_them(command, textures):
     for name in ("a.npy", "b.npy", "[ab].npy"):
         np.save(name, textures[0][:4])
-    assert "2 of 2 clips done" in command("segment ?.npy -o both")[1]
+    for kept in (0, 2):  # the notes of a clip outlast its run
+        _, out, notes = command("segment ?.npy --stop 9 -o both")
+        assert f"2 of 2 clips done, {kept} of them kept" in out
+        assert ["has only 4 frames" in note for note in notes] == [True, True]
     assert command("segment [ab].npy -o one")[0] == 0
     assert Path("one/labels.png").exists()
 
