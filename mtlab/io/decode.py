@@ -123,16 +123,13 @@ class VideoFile:
         videos = [
             s for s in container.streams.video if s.codec_context and cover not in s.disposition
         ]
-        twins = [s for s in videos if (s.width, s.height) == (best.width, best.height)]
-        if self._series is None and len(twins) < 2:
+        sizes = [(s.codec_context.width, s.codec_context.height) for s in (best, *videos)]
+        if self._series in (None, "all") and sizes[1:].count(sizes[0]) < 2:
             return best
         if container.metadata.get("major_brand") in ("heic", "heix", "mif1"):
             raise InputError(f"{self.path} is a HEIF picture in tiles; save it as JPEG or PNG")
         names = [stream.metadata.get("title", "") for stream in videos]
-        place = Choice(series=self._series).take("series", names, self.path)
-        if isinstance(place, slice) and len(videos) > 1:
-            raise InputError(f"{self.path} holds videos that play at once; choose one of them")
-        return videos[0 if isinstance(place, slice) else place]
+        return videos[Choice(series=self._series).take_one("series", names, self.path)]
 
 
 class _IntactFrames:

@@ -66,6 +66,16 @@ class Choice:
         self.left = {axis: value for axis, value in given.items() if value is not None}
 
     def take(self, axis: str, names: Sequence[str], path: Path) -> int | slice:
+        """As `take_one`, but "all" gives all planes or series."""
+        if axis == "channel":
+            return self.take_one(axis, names, path)
+        if self.left.get(axis) == "all" and "all" not in names:
+            del self.left[axis]
+            return slice(None)
+        hint = ", or 'all' to play one after another" if len(names) > 1 else ""
+        return self.take_one(axis, names, path, hint)
+
+    def take_one(self, axis: str, names: Sequence[str], path: Path, hint: str = "") -> int:
         """The place of the chosen one among ``names``, which are empty where there is no name."""
         value = self.left.pop(axis, 0 if len(names) == 1 else None)
         if isinstance(value, str):
@@ -74,17 +84,14 @@ class Choice:
                 value = int(value)
             elif value and folded.count(value.casefold()) == 1:
                 return folded.index(value.casefold())
-            elif value == "all" and axis != "channel":
-                return slice(None)
         if isinstance(value, Integral) and 0 <= int(value) < len(names):
             return int(value)
         listed = [f"{place} ({name})" if name else str(place) for place, name in enumerate(names)]
         if len(listed) > _MOST_LISTED:
             listed[_MOST_LISTED - 1 : -1] = ["…"]
         fault = f"more than one {axis}" if value is None else f"no {axis} {value!r}, only"
-        joined = ", or 'all' to play one after another" * (axis != "channel" and len(names) > 1)
         raise InputError(
-            f"{path} holds {fault}: {', '.join(listed)}; choose one with {axis}= (--{axis}){joined}"
+            f"{path} holds {fault}: {', '.join(listed)}; choose one with {axis}= (--{axis}){hint}"
         )
 
 

@@ -458,7 +458,7 @@ def test_two_cameras_in_one_file_need_a_choice(grey):
         with av.open(name, "w", container_options=options) as container:
             streams = [container.add_stream("png", 25, pix_fmt="gray") for _ in range(2)]
             for stream, frames in zip(streams, (grey, second), strict=True):
-                stream.height, stream.width = frames.shape[1:]
+                stream.codec_context.height, stream.codec_context.width = frames.shape[1:]
             for stream, frames in zip(streams, (grey, second), strict=True):
                 for frame in frames:
                     container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "gray")))
