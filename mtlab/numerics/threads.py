@@ -6,7 +6,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from itertools import pairwise, repeat, starmap
@@ -94,6 +94,9 @@ def map_ahead(
     function: Callable[[Item], Result], items: Iterable[Item], most_threads: int = 4
 ) -> Generator[Result, None, None]:
     """Map over items in order, a few items ahead of the consumer."""
+    if thread_count() == 1:
+        yield from map(function, items)
+        return
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads := min(thread_count(), most_threads))
     try:
@@ -105,6 +108,25 @@ def map_ahead(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def as_finished(
+    function: Callable[[Item], Result], items: Iterable[Item], interrupt: Callable[[], object]
+) -> Generator[Result, None, None]:
+    """Map over items in other threads, even on one core, and give each result once it is ready.
+
+    ``interrupt`` is called at the end, also after an error, and must make running calls return.
+    """
+    with ThreadPoolExecutor(thread_count()) as pool:
+        try:
+            pending = {pool.submit(function, item) for item in items}
+            while pending:
+                # On Windows, Ctrl-C interrupts only a wait that has a time limit.
+                done, pending = wait(pending, 0.2, FIRST_COMPLETED)
+                yield from (future.result() for future in done)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            interrupt()
 
 
 def read_ahead(items: Generator[Item, None, None]) -> Generator[Item, None, None]:
@@ -122,6 +144,9 @@ def in_background(function: Callable[..., Any]) -> Iterator[Callable[..., None]]
 
     An error is raised by a later call or at the end of the block.
     """
+    if thread_count() == 1:
+        yield function
+        return
     pending: deque[Future[Any]] = deque()
 
     def call(*arguments: Any) -> None:
