@@ -1,9 +1,11 @@
 """Motion maps: the scalar normal flow of eq. 1-2."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, islice, pairwise
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, groupby, islice, pairwise, starmap
 from operator import length_hint
+from typing import Any
 
 import cv2
 import numpy as np
@@ -114,22 +116,12 @@ def motion_maps(
     >>> round(float(motion_maps([ramp, ramp - 0.5])[0, 3, 4]), 3)
     0.5
     """
-    maps, reader = Stack(length_hint(frames) - 1), FrameReader(frames, reduction=1, steady=steady)
-    pairs = _pairs(reader)
-    opening = list(islice(pairs, CALIBRATION_PAIRS))
-    settings = calibrate(reader, [pair for *_, pair in opening], window, noise_floor, dead_zone)
-    still, longest = np.zeros(reader.frame.shape, np.float32), 1
-    for first, second, pair in chain(opening, pairs):
-        latest = settings.measure(*pair, reader.steps(second))
-        if (unseen := reader.unseen(first.pose, (second,))) is not None:
-            latest[unseen] = 0
-        latest = reader.grid.enlarge(latest, extend=False)
-        frozen = first.shown > _LONGEST_REPEAT
-        longest = longest if frozen else max(longest, first.shown)
-        for later in reversed(range(first.shown - (second is first))):
-            maps.append(still if frozen and later else latest)
-    for repeat in range(1, 0 if second is first else second.shown):
-        maps.append(latest if repeat < longest else still)
+    maps, reader = Stack(length_hint(frames) - 1), MotionReader(frames, steady)
+    settings = reader.settings(window, noise_floor, dead_zone)
+    for pair, repeats in groupby(reader.pairs()):
+        speeds = reader.measure(pair, settings)
+        for _ in repeats:
+            maps.append(speeds)
     return maps.finish()
 
 
@@ -148,12 +140,77 @@ def motion_settings(
     frames, window, noise_floor, dead_zone, steady
         As for `motion_maps`. Only the first few frames are read.
     """
-    reader = FrameReader(frames, reduction=1, steady=steady)
-    opening = [pair for *_, pair in islice(_pairs(reader), CALIBRATION_PAIRS)]
-    found = calibrate(reader, opening, window, noise_floor, dead_zone)
-    return MotionSettings(
-        window, found.noise_floor * reader.scale, found.dead_zone, found.frame_gap
-    )
+    reader = MotionReader(frames, steady)
+    return reader.in_clip_units(reader.settings(window, noise_floor, dead_zone))
+
+
+@dataclass(eq=False)
+class FramePair:
+    """Two consecutive frames that differ. A lone frame meets itself."""
+
+    first: Frame
+    second: Frame
+
+    @cached_property
+    def aligned(self) -> Pair:
+        """Their pictures, as the first sees them."""
+        before = self.first.grey
+        return before, self.second.light.undo(before, seen_from(self.first.pose, self.second))
+
+    def without_pictures(self) -> "FramePair":
+        """A small copy, from which `MotionReader.reread` makes the pair again."""
+        empty, frames = np.empty(0), (self.first, self.second)
+        return FramePair(*(replace(frame, grey=empty, colours=empty) for frame in frames))
+
+
+class MotionReader:
+    """The stages of `motion_maps`: a clip is steadied once, and measured with any settings."""
+
+    def __init__(self, frames: Iterable[ArrayLike], steady: bool = True) -> None:
+        self._reader = FrameReader(frames, reduction=1, steady=steady)
+        steadied = self._reader.frames()
+        first = next(steadied)
+        pairs = starmap(FramePair, pairwise(chain([first, next(steadied, first)], steadied)))
+        opening = list(islice(pairs, CALIBRATION_PAIRS))
+        self._pairs, self._sample = chain(iter(opening), pairs), opening[-1].aligned
+        self._levels = _gradient_and_noise(self._reader, [pair.aligned for pair in opening])
+
+    def settings(
+        self, window: int, noise_floor: float | None, dead_zone: float | None
+    ) -> MotionSettings:
+        """The settings for `measure`, with those not given derived from the first frames."""
+        return _derive(self._reader, self._sample, self._levels, window, noise_floor, dead_zone)
+
+    def in_clip_units(self, settings: MotionSettings) -> MotionSettings:
+        """``settings`` with η in the clip's own grey levels."""
+        return replace(settings, noise_floor=settings.noise_floor * self._reader.scale)
+
+    def pairs(self) -> Iterator[FramePair | None]:
+        """For each map in turn, the pair that it measures, or None where the picture is frozen."""
+        longest = 1
+        for pair in self._pairs:
+            first, second = pair.first, pair.second
+            frozen = first.shown > _LONGEST_REPEAT
+            longest = longest if frozen else max(longest, first.shown)
+            for later in reversed(range(first.shown - (second is first))):
+                yield None if frozen and later else pair
+        for repeat in range(1, 0 if second is first else second.shown):
+            yield pair if repeat < longest else None
+
+    def reread(self, pair: FramePair, frames: Any, first: np.ndarray) -> FramePair:
+        """A pair with its pictures again, from ``frames`` by number and the clip's ``first``."""
+        both = (pair.first, pair.second)
+        return FramePair(*(self._reader.reread(each, frames[each.index], first) for each in both))
+
+    def measure(self, pair: FramePair | None, settings: MotionSettings) -> np.ndarray:
+        """The map of one of the `pairs`, at the clip's size."""
+        reader = self._reader
+        if pair is None:
+            return np.zeros(reader.frame.shape, np.float32)
+        speeds = settings.measure(*pair.aligned, reader.steps(pair.second))
+        if (unseen := reader.unseen(pair.first.pose, (pair.second,))) is not None:
+            speeds[unseen] = 0
+        return reader.grid.enlarge(speeds, extend=False)
 
 
 def calibrate(
@@ -165,35 +222,42 @@ def calibrate(
     measurement: Measurement = Measurement(),
 ) -> MotionSettings:
     """The settings on the reader's grid. Those not given, for the frames, follow from ``pairs``."""
+    levels = _gradient_and_noise(reader, pairs)
+    return _derive(reader, pairs[-1], levels, window, noise_floor, dead_zone, measurement)
+
+
+def _gradient_and_noise(reader: FrameReader, pairs: Sequence[Pair]) -> tuple[float, float]:
+    # From the last picture, since the first may be a black leader.
+    gradient = usual_gradient(pairs[-1][1], reader.trusted) or 1.0
+    noise = float(np.median([noise_level(after - before) for before, after in pairs])) / 2**0.5
+    # Fine, fast texture looks like noise, so noise is never taken to hide the usual gradient.
+    return gradient, min(noise, gradient / 4)
+
+
+def _derive(
+    reader: FrameReader,
+    sample: Pair,
+    levels: tuple[float, float],
+    window: int,
+    noise_floor: float | None,
+    dead_zone: float | None,
+    measurement: Measurement = Measurement(),
+) -> MotionSettings:
     if check_whole(window, "window", 1, 99) % 2 == 0:
         raise InputError(f"window must be odd, not {window}")
     counted, reduction = reader.trusted.view(np.uint8), reader.grid.reduction
-    gradient = (
-        usual_gradient(pairs[-1][1], reader.trusted) or 1.0
-    )  # the first may be a black leader
-    noise = float(np.median([noise_level(after - before) for before, after in pairs])) / 2**0.5
-    # Fine, fast texture looks like noise, so noise is never taken to hide the usual gradient.
-    noise = min(noise, gradient / 4)
+    gradient, noise = levels
     floor = max(measurement.floor_noise * noise, gradient * measurement.floor_share)
     least = max(floor, 1.5 * noise)  # noise is a gradient too
     if noise_floor is not None:
         floor = check_real(noise_floor, "noise_floor", 0) * reduction / reader.scale
     if dead_zone is None:
-        speed = cv2.mean(np.abs(normal_flow(*pairs[-1], window, floor)), counted)[0]
+        speed = cv2.mean(np.abs(normal_flow(*sample, window, floor)), counted)[0]
         zone = max(measurement.noise_share * noise / window / max(floor, least), 0.2 * speed)
     else:
         zone = check_real(dead_zone, "dead_zone", 0) / reduction
     given = noise_floor is not None or dead_zone is not None
     return MotionSettings(int(window), floor, zone, reader.frame_gap, measurement.knee, given)
-
-
-def _pairs(reader: FrameReader) -> Iterator[tuple[Frame, Frame, Pair]]:
-    """Consecutive frames and their pictures, as the first sees them. A lone frame meets itself."""
-    frames = reader.frames()
-    first = next(frames)
-    for one, other in pairwise(chain([first, next(frames, first)], frames)):
-        after = other.light.undo(one.grey, seen_from(one.pose, other))
-        yield one, other, (one.grey, after)
 
 
 def usual_gradient(grey: np.ndarray, counted: np.ndarray) -> float:

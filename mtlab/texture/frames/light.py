@@ -114,7 +114,7 @@ class _Blocks(NamedTuple):
         if min(shape) < 4:
             return None
         sums = np.zeros((6, *shape))
-        _add_blocks(*(np.require(p, None, ["C", "W"]) for p in (before, after, usable)), side, sums)
+        _add_blocks(np.ascontiguousarray(before), np.ascontiguousarray(after), usable, side, sums)
         level, step, squares, products, changes, share = sums / side**2
         counted = (share > 0.99) & (level > _DARK * np.abs(level).max())
         detail = np.maximum(squares - level**2, 1e-6 * squares)

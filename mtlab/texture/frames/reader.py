@@ -14,7 +14,7 @@ from mtlab.texture.frames.bars import picture_area
 from mtlab.texture.frames.poses import is_identity, overlap, rescaled, warped, without_perspective
 from mtlab.texture.frames.resampler import Resampler
 from mtlab.texture.frames.steadying import CameraMotion, steadied
-from mtlab.texture.frames.stream import Frame, distinct_frames, peek
+from mtlab.texture.frames.stream import Frame, distinct_frames, grey_of, peek
 
 MAX_BURSTS = 12
 _OPENING = 5  # frames that fix the grid and the usual gap
@@ -94,6 +94,10 @@ class FrameReader:
             yield frame
         if self._features is not None and self._features.ndim == 4 and len(self._features) != count:
             raise InputError(f"the features have {len(self._features)} frames, the clip {count}")
+
+    def reread(self, frame: Frame, pixels: np.ndarray, first: np.ndarray) -> Frame:
+        """A frame that was read, with its picture made again. ``first`` is the clip's first."""
+        return self._reduced(replace(frame, grey=grey_of(pixels, first)))
 
     def bursts(self, length: int = 3) -> Iterator[Burst]:
         """Every run of ``length`` frames. A shorter or wholly still clip is one burst of two."""

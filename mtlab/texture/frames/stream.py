@@ -85,6 +85,12 @@ def peek(frames: Iterator[Frame], count: int) -> tuple[list[Frame], Iterator[Fra
     return first, chain(iter(list(first)), frames)
 
 
+def grey_of(pixels: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """The ``grey`` that `distinct_frames` gives a frame of the clip that begins with ``first``."""
+    pixels, first = (np.atleast_3d(np.asarray(each)) for each in (pixels, first))
+    return _without_outliers(_to_grey(pixels, _channel_mixing(first)))
+
+
 def _every_frame(frames: Iterable[ArrayLike]) -> Iterator[Frame]:
     before, time, mixing = None, None, None
     for index, given in enumerate(checked_frames(frames)):
