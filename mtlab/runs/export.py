@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import nbformat
 
 from mtlab.io.files import drafts_in
 from mtlab.numerics.checks import check_choice
-from mtlab.numerics.threads import thread_count
+from mtlab.numerics.threads import as_finished
 from mtlab.runs.lab import START, bundled_notebooks
 from mtlab.runs.notebook import NotebookError, NotebookRunner
 from mtlab.runs.output import OutputFolder, file_hashes
@@ -54,43 +54,29 @@ def reading_order() -> dict[str, Path]:
 def run_notebooks(notebooks: Mapping[str, Path], report: Report) -> dict[str, Any]:
     """Run notebooks side by side, explorers included, and give those that did not fail."""
     runner, documents = NotebookRunner(), {}
+
+    def run(name: str) -> tuple[str, str]:
+        try:
+            documents[name] = _run(runner, notebooks[name], Path(scratch, name))
+        except NotebookError as error:
+            return name, str(error)
+        return name, ""
+
     with (
         tempfile.TemporaryDirectory(prefix="mtlab-") as scratch,
-        ThreadPoolExecutor(thread_count()) as pool,
+        closing(as_finished(run, notebooks, runner.stop)) as finished,
     ):
-        try:
-            runs = {
-                name: pool.submit(_run, runner, path, Path(scratch, name))
-                for name, path in notebooks.items()
-            }
-            for name, future in runs.items():
-                while not future.done():
-                    wait([future], 0.2)  # on Windows, Ctrl-C cannot end a wait without a limit
-                try:
-                    documents[name] = future.result()
-                except NotebookError as error:
-                    report(name, str(error))
-                else:
-                    report(name, "")
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-            runner.stop()
-    return documents
+        for name, error in finished:
+            report(name, error)
+    return {name: documents[name] for name in notebooks if name in documents}
 
 
 def _run(runner: NotebookRunner, notebook: Path, folder: Path) -> Any:
     """Run a notebook to its end in a new folder, which takes whatever it saves."""
-    document = nbformat.read(notebook, as_version=4)
-    tags = [cell.metadata.pop("tags", []) for cell in document.cells]  # a run stops at "explorer"
     folder.mkdir()
-    copy = folder / notebook.name
-    nbformat.write(document, copy)
-    runner.run(copy, {}, copy, cwd=folder)
-    text = copy.read_text(encoding="utf-8")
+    runner.run(notebook, {}, executed := folder / notebook.name, cwd=folder, explorers=True)
+    text = executed.read_text(encoding="utf-8")
     # This machine's folders mean nothing to a reader, and may hold the user's name.
     for place in (folder.resolve(), folder, bundled_folder("data").parent):
         text = text.replace(json.dumps(f"{place}{os.sep}", ensure_ascii=False)[1:-1], "")
-    document = nbformat.reads(text, as_version=4)
-    for cell, own in zip(document.cells, tags, strict=True):
-        cell.metadata.tags = own
-    return document
+    return nbformat.reads(text, as_version=4)

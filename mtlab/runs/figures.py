@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Generator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from mtlab import scenes
 from mtlab.io import read_image
 from mtlab.io.files import drafts_in, local_path
 from mtlab.numerics.checks import InputError, check_choice
-from mtlab.numerics.threads import thread_count
+from mtlab.numerics.threads import as_finished
 from mtlab.runs.notebook import NotebookError, NotebookRunner, declared_parameters
 from mtlab.runs.output import OutputFolder, file_hashes
 from mtlab.runs.record import Record, describe_inputs, describe_run, new_record, pixel_hash
@@ -84,20 +84,15 @@ def make_figures(
             error = f"the notebook did not write {name}.png"
         return Finished(name, time.perf_counter() - began, error)
 
-    with drafts_in(folder.absolute()) as drafts, ThreadPoolExecutor(thread_count()) as pool:
-        try:
-            pending = {pool.submit(run, name, drafts / name) for name in plan}
-            while pending:
-                # On Windows, Ctrl-C interrupts only a wait that has a time limit.
-                done, pending = wait(pending, 0.2, FIRST_COMPLETED)
-                for future in done:
-                    name = (finished := future.result()).name
-                    if not finished.error:
-                        _publish(outputs[name], name, drafts / name, plan[name], inputs[name])
-                    yield finished
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-            runner.stop()
+    with (
+        drafts_in(folder.absolute()) as drafts,
+        closing(as_finished(lambda name: run(name, drafts / name), plan, runner.stop)) as figures,
+    ):
+        for figure in figures:
+            name = figure.name
+            if not figure.error:
+                _publish(outputs[name], name, drafts / name, plan[name], inputs[name])
+            yield figure
 
 
 def _input_paths(parameters: Mapping[str, Any]) -> dict[str, Path]:

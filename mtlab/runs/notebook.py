@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -71,18 +72,22 @@ class NotebookRunner:
         executed: Path | None,
         *,
         cwd: Path | None = None,
+        explorers: bool = False,
     ) -> None:
-        """Run the cells before the one tagged ``explorer``, and save them as ``executed``.
+        """Run a notebook, and save it with its outputs as ``executed``.
 
-        Without that file, nobody would see a cell's value, so it is not drawn.
+        Without that file, nobody would see a cell's value, so it is not drawn. Unless
+        ``explorers``, the run ends before the first cell that is tagged ``explorer``.
         """
         import nbformat
         import papermill
         from nbclient.exceptions import DeadKernelError
 
         document = nbformat.reads(json.dumps(read_json(notebook)), as_version=4)
-        tags = [cell.metadata.get("tags", ()) for cell in document.cells]
-        del document.cells[next((k for k, t in enumerate(tags) if "explorer" in t), len(tags)) :]
+        if not explorers:
+            document.cells = list(
+                takewhile(lambda c: "explorer" not in c.metadata.get("tags", ()), document.cells)
+            )
         with tempfile.TemporaryDirectory(prefix="mtlab-") as sockets:
             try:
                 done = papermill.execute_notebook(

@@ -97,7 +97,7 @@ def test_notebooks_run_in_folders_of_their_own_and_a_widgets_error_fails_one(tmp
         {name: tmp_path / f"{name}.ipynb" for name in cells},
         lambda *report: reports.append((*report, tmp_path.samefile("."))),
     )
-    assert reports == [("bad", "window must be odd, not 4", True), ("good", "", True)]
+    assert sorted(reports) == [("bad", "window must be odd, not 4", True), ("good", "", True)]
     assert list(done) == ["good"] and not (tmp_path / "saved.txt").exists()
     assert done["good"].cells[0].outputs[0].text == "saved.txt\n"
 
