@@ -53,7 +53,8 @@ def reading_order() -> dict[str, Path]:
 
 def run_notebooks(notebooks: Mapping[str, Path], report: Report) -> dict[str, Any]:
     """Run notebooks side by side, explorers included, and give those that did not fail."""
-    runner, documents = NotebookRunner(), {}
+    runner = NotebookRunner()
+    documents: dict[str, Any] = {}
 
     def run(name: str) -> tuple[str, str]:
         try:
