@@ -40,14 +40,9 @@ def start_lab(root: Path, port: int | None = None, browser: bool = True) -> None
         check_whole(port, "the port", 1, 65535)
     copy_notebooks(root / NOTEBOOKS)
 
-    from jupyter_client.kernelspec import KernelSpecManager
     from jupyterlab.labapp import LabApp
 
-    class ThisInterpreter(KernelSpecManager):
-        """Looks in no folder of kernels: the user's own "python3" may not have mtlab."""
-
-        def _kernel_dirs_default(self) -> list[str]:
-            return []
+    from mtlab.runs.lab_server import QuietConnection, ThisInterpreter
 
     # These outrank the user's Jupyter configuration. They are never on a command line, where
     # others on the machine could read the token.
@@ -62,7 +57,11 @@ def start_lab(root: Path, port: int | None = None, browser: bool = True) -> None
         *([] if port is None else [f"--ServerApp.port={port}", "--ServerApp.port_retries=0"]),
     ]
     os.environ.update(_environment(root))  # for kernels and terminals
-    server: Any = LabApp.initialize_server(options, kernel_spec_manager_class=ThisInterpreter)
+    server: Any = LabApp.initialize_server(
+        options,
+        kernel_spec_manager_class=ThisInterpreter,
+        kernel_websocket_connection_class=QuietConnection,
+    )
     server.identity_provider.token_generated = True  # or the printed address would hide it
     server.start()
 

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import sys
 from urllib.error import HTTPError
@@ -5,9 +6,12 @@ from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from jupyter_client.session import Session
+from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
 
 from mtlab.cli import main
 from mtlab.runs.lab import bundled_notebooks, copy_notebooks
+from mtlab.runs.lab_server import QuietConnection
 from tests.explore.browser import lab_server
 
 
@@ -45,3 +49,30 @@ def test_address_token_and_kernel_outrank_the_users_configuration(tmp_path):
         assert json.load(fetch(f"{api}/contents/mtlab-notebooks/start.ipynb?{parts.query}"))["size"]
         kernels = json.load(fetch(f"{api}/kernelspecs?{parts.query}"))["kernelspecs"]
         assert [each["spec"]["argv"][0] for each in kernels.values()] == [sys.executable]
+
+
+def test_only_a_widget_that_lasts_makes_the_kernel_look_busy(monkeypatch):
+    session, passed = Session(), []
+
+    def pass_on(_connection, _stream, parts):
+        message = session.deserialize(session.feed_identities(parts)[1])
+        passed.append(message["content"]["execution_state"])
+
+    monkeypatch.setattr(ZMQChannelsWebsocketConnection, "handle_outgoing_message", pass_on)
+    connection = QuietConnection(session=session)
+
+    def report(cause, *states):
+        for state in states:
+            status = session.msg("status", {"execution_state": state}, session.msg(cause))
+            connection.handle_outgoing_message("iopub", session.serialize(status))
+
+    async def talk():
+        report("execute_request", "busy", "idle")
+        report("comm_msg", "busy", "idle", "busy")
+        assert passed == ["busy", "idle", "idle"]
+        while len(passed) == 3:
+            await asyncio.sleep(0.05)
+        report("comm_msg", "idle")
+
+    asyncio.run(asyncio.wait_for(talk(), 120))
+    assert passed[3:] == ["busy", "idle"]
