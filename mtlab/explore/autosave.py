@@ -25,7 +25,7 @@ class Autosave:
     """
 
     def __init__(self, source: Source, kind: str) -> None:
-        first = source.frames[0]
+        first = source.first
         digest = hashlib.sha256(f"{source.start} {first.shape}".encode() + first.tobytes())
         name = f"{file_stem(source.scene.name)}-{digest.hexdigest()[:8]}"
         self.folder = lab_folder().absolute() / FOLDER / name
@@ -45,8 +45,8 @@ class Autosave:
         """Delete this explorer's file."""
         self._file.unlink(missing_ok=True)
 
-    def earlier(self) -> dict[str, str]:
-        """The other explorers' files, newest first, each with the time of its last change."""
+    def earlier(self, since: float = 0) -> dict[str, str]:
+        """Other explorers' files that changed after ``since``, newest first, with their times."""
         changed = {}
         with suppress(OSError):
             files = set(self.folder.glob(f"{self._kind}-*.json")) - {self._file}
@@ -54,6 +54,7 @@ class Autosave:
         return {
             name: time.strftime("%d %b %Y, %H:%M:%S", time.localtime(changed[name]))
             for name in sorted(changed, key=changed.__getitem__, reverse=True)
+            if changed[name] > since
         }
 
     def read(self, name: str) -> tuple[Edits, dict[str, Any]]:

@@ -1,6 +1,5 @@
 """What every explorer shares: settings, redrawing, errors, and the static picture."""
 
-import asyncio
 import math
 import threading
 import time
@@ -13,8 +12,9 @@ import numpy as np
 from IPython.display import DisplayHandle, display
 from ipywidgets import VBox, Widget
 
-from mtlab.explore import raster
+from mtlab.explore import stills
 from mtlab.explore.controls import Player
+from mtlab.explore.timer import Timer
 from mtlab.explore.views import Footer, Picture, Title, row
 from mtlab.numerics.checks import InputError, check_choice
 
@@ -23,14 +23,8 @@ Value = TypeVar("Value")
 # In seconds.
 _PAUSE_AFTER_CHANGE = 0.08  # a slider that is still being dragged sends its next value sooner
 _PAUSE_BETWEEN_SLICES = 0.002
-_REDRAW_INTERVAL = 0.1  # while work goes on in the background
-
-# Without a kernel, JupyterLab writes "model not found" in a widget's place. This hides that line.
-_HIDE_MISSING_WIDGET = """<style class="mtlab-style">
-.jp-OutputArea-child:has(.mtlab-style),
-.jp-OutputArea-child:has(.mtlab-style) + :has(.jupyter-widgets):not(:has(.mtlab-explorer))
-{ display: none; }
-</style>"""
+_PAUSE_BEFORE_PREFETCH = 0.5  # it must not compete with a user who is still moving a control
+_REDRAW_INTERVAL = 0.25  # while work goes on in the background
 
 
 class NotDrawnYet(InputError):
@@ -61,6 +55,8 @@ class Explorer(VBox):
     (0.5, (2, 240, 320))
     """
 
+    _used_at = -math.inf  # of any explorer, since they share the kernel
+
     def __init__(self, pictures: Mapping[str, Picture], settings: Mapping[str, Widget]) -> None:
         super().__init__()
         self.add_class("mtlab-explorer")
@@ -73,20 +69,23 @@ class Explorer(VBox):
         # Some front ends deliver widget messages on a thread of their own.
         self._lock = threading.RLock()
         self._silent = False
-        self._next_slice: asyncio.TimerHandle | None = None
+        self._timer, self._is_working = Timer(self._slice), False
         self._drawn_at = -math.inf
         self._still: DisplayHandle | None = None
         for name, control in self.controls.items():
             control.observe(partial(self._on_control, name), "value")
         self.footer.observe(self._action(lambda _: None), "unfolded")
-        self.title.observe(lambda _: self._schedule(_PAUSE_AFTER_CHANGE), "removed")
+        self.title.observe(lambda _: self._timer.start(_PAUSE_AFTER_CHANGE), "removed")
 
     @property
     def result(self) -> Any:
         """What the current settings give. It raises the error that the widget shows, if any."""
         with self._lock:
             self._finish()
-            return self._result()
+            try:
+                return self._result()
+            finally:
+                self.footer.busy = False
 
     @property
     def code(self) -> str:
@@ -117,7 +116,7 @@ class Explorer(VBox):
 
     def picture(self) -> np.ndarray:
         """The panels as they are now, side by side under their titles, as (H, W, 3) uint8."""
-        return raster.headed(raster.headed(self._sheet(), self.footer.status), self.title.text, 20)
+        return stills.headed(stills.headed(self._sheet(), self.footer.status), self.title.text, 20)
 
     # What an explorer defines.
 
@@ -149,19 +148,21 @@ class Explorer(VBox):
         return self.command
 
     def _sheet(self) -> np.ndarray:
-        return raster.side_by_side([(each.title, each.pixels) for each in self.pictures.values()])
+        return stills.side_by_side([(each.title, each.pixels) for each in self.pictures.values()])
 
     # What an explorer calls.
 
     def _lay_out(self, *body: Widget) -> None:
         self.children = [row(*self._heading), *self._banners, *body, self.footer]
 
-    def _cached(self, function: Callable[..., Value], size: int = 16) -> Callable[..., Value]:
-        """A slow stage that runs once for given arguments, and shows that it is running."""
+    def _cached(
+        self, function: Callable[..., Value], size: int = 16, slow: bool = True
+    ) -> Callable[..., Value]:
+        """A stage that runs once for given arguments. A ``slow`` one shows that it is running."""
 
         @lru_cache(size)
         def stage(*args: Any, **kwargs: Any) -> Value:
-            self.footer.busy = True
+            self.footer.busy |= slow
             return function(*args, **kwargs)
 
         self._caches.append(stage)
@@ -188,7 +189,8 @@ class Explorer(VBox):
                 with self._reporting(), self._silently():
                     function(*args)
                 self._refresh()
-                if not self._schedule(_PAUSE_AFTER_CHANGE):
+                Explorer._used_at = time.monotonic()
+                if not self._timer.start(_PAUSE_AFTER_CHANGE):
                     self._finish()
 
         return handle
@@ -198,10 +200,10 @@ class Explorer(VBox):
         deadline = time.monotonic() + seconds
         with self._reporting():
             while time.monotonic() < deadline and self._work():
-                if self.comm and time.monotonic() > self._drawn_at + 5 * _REDRAW_INTERVAL:
+                if self.comm and time.monotonic() > self._drawn_at + _REDRAW_INTERVAL:
                     self._refresh()
         self._refresh()
-        self._schedule(_PAUSE_AFTER_CHANGE)
+        self._timer.start(_PAUSE_AFTER_CHANGE)
 
     def _on_control(self, name: str, _change: object) -> None:
         with self._lock:
@@ -209,7 +211,7 @@ class Explorer(VBox):
                 return
             # Playback must not hold up the work whose result it plays.
             if not isinstance(self.controls[name], Player):
-                self._cancel_slice()
+                self._timer.cancel()
             self._action(self._adjust)(name)
 
     def _refresh(self) -> None:
@@ -225,37 +227,20 @@ class Explorer(VBox):
                 self.footer.report(str(prompt), "", None)
         self._drawn_at = time.monotonic()
 
-    def _schedule(self, pause: float) -> bool:
-        """Make sure that background work goes on. False outside a kernel, which has no loop."""
-        try:
-            loop = asyncio.get_running_loop()
-        except RuntimeError:
-            return False
-        # A slice that is long overdue belongs to a loop that is busy with a cell, or has ended.
-        if self._next_slice is None or self._next_slice.when() < loop.time() - 1:
-            self._cancel_slice()
-            self._next_slice = loop.call_later(pause, self._slice)
-        return True
-
-    def _cancel_slice(self) -> None:
-        if self._next_slice is not None:
-            self._next_slice.cancel()
-        self._next_slice = None
-
-    def _slice(self, has_worked: bool = False) -> None:
+    def _slice(self) -> None:
         # Nobody waits for a slice: its error stays in the footer, and `result` raises it again.
         with self._lock, suppress(InputError), self._reporting():
-            self._cancel_slice()
             if self.comm is None or self.title.removed:
                 return
-            works = self._work()
-            if works != has_worked or (
-                works and time.monotonic() > self._drawn_at + _REDRAW_INTERVAL
-            ):
+            was_working, self._is_working = self._is_working, self._work()
+            is_due = time.monotonic() > self._drawn_at + _REDRAW_INTERVAL
+            if self._is_working != was_working or (self._is_working and is_due):
                 self._refresh()
-            if works or self._prefetch():
-                loop = asyncio.get_running_loop()
-                self._next_slice = loop.call_later(_PAUSE_BETWEEN_SLICES, self._slice, works)
+            wait = self._used_at + _PAUSE_BEFORE_PREFETCH - time.monotonic()
+            if not self._is_working and wait > 0:
+                self._timer.start(wait)
+            elif self._is_working or self._prefetch():
+                self._timer.start(_PAUSE_BETWEEN_SLICES)
 
     @contextmanager
     def _silently(self) -> Iterator[None]:
@@ -271,11 +256,11 @@ class Explorer(VBox):
         try:
             yield
         except Exception as error:
-            self.footer.fail(describe(error))
+            self.footer.fail(error_text(error))
             raise
 
     def _ipython_display_(self) -> None:
-        display({"text/html": _HIDE_MISSING_WIDGET, "text/plain": ""}, raw=True)
+        display({"text/html": stills.HIDE_MISSING_WIDGET, "text/plain": ""}, raw=True)
         display({**self._repr_mimebundle_(), "text/plain": repr(self)}, raw=True)
         # The style sheet hides this picture for as long as the live widget stands above it.
         self._still = DisplayHandle()
@@ -288,13 +273,13 @@ class Explorer(VBox):
 
     def _still_output(self) -> dict[str, Any]:
         about = {"image/png": {"alt": f"{self.title.text}. {self.footer.status}"}}
-        return {"obj": raster.bundle(self.picture(), repr(self)), "metadata": about, "raw": True}
+        return {"obj": stills.bundle(self.picture(), repr(self)), "metadata": about, "raw": True}
 
     def __repr__(self) -> str:
         return f"<mtlab {type(self).__name__}>"
 
 
-def describe(error: Exception) -> str:
+def error_text(error: Exception) -> str:
     """An error as a line for the user."""
     if isinstance(error, InputError):
         return str(error)

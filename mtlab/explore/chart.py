@@ -1,6 +1,7 @@
 """Small charts that are drawn in the time between two positions of a slider."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import cv2
@@ -8,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.explore import raster
-from mtlab.explore.raster import BLUE, GREY, INK, Colour
+from mtlab.explore.raster import BLUE
 from mtlab.plot import motion_picture
+from mtlab.plot.chart import GREY, INK, Colour
 from mtlab.plot.chart import Chart as PlainChart
 from mtlab.texture import CameraMotion
 
@@ -24,11 +26,13 @@ class Chart(PlainChart):
         height = round(raster.SIDE * min(max(shape[0] / shape[1], 0.55), 1))
         super().__init__(*axes, size=(raster.SIDE, height), **options)
 
-    def bar(self, left: float, right: float, y: float, colour: Colour) -> None:
-        """A bar from the foot of the axes."""
-        foot, head = np.rint(self._at([left, right], [-math.inf, y])).astype(int).tolist()
-        cv2.rectangle(self.pixels, foot, head, colour, cv2.FILLED)
-        cv2.rectangle(self.pixels, foot, head, GREY, 1)
+    def bars(self, lefts: Any, rights: Any, heights: Any, colours: Iterable[Colour]) -> None:
+        """Bars from the foot of the axes."""
+        feet = np.rint(self._at(lefts, np.full(len(lefts), -math.inf))).astype(int).tolist()
+        heads = np.rint(self._at(rights, heights)).astype(int).tolist()
+        for foot, head, colour in zip(feet, heads, colours, strict=True):
+            cv2.rectangle(self.pixels, foot, head, colour, cv2.FILLED)
+            cv2.rectangle(self.pixels, foot, head, GREY, 1)
 
     def cursor(self, x: float) -> None:
         """An upright line at the current position."""
@@ -80,12 +84,8 @@ class MotionHistogram(Chart):
         self.edges = np.linspace(-reach, reach, _BINS + 1)
         self.centres = (self.edges[1:] + self.edges[:-1]) / 2
         colours = motion_picture([self.centres] * 2, limit)[0].tolist()
-        heights = _log_share(self.shares(motion))
-        for left, right, height, colour in zip(
-            self.edges, self.edges[1:], heights, colours, strict=False
-        ):
-            self.bar(left, right, height, colour)
-        self.bar(-reach / 60, reach / 60, float(_log_share(np.mean(motion == 0))), INK)
+        self.bars(self.edges[:-1], self.edges[1:], _log_share(self.shares(motion)), colours)
+        self.bars([-reach / 60], [reach / 60], [_log_share(np.mean(motion == 0))], [INK])
 
     def shares(self, motion: np.ndarray) -> np.ndarray:
         """The share of all pixels that move at the speed of each bar."""

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, Unpack
 
+import numpy as np
 from ipywidgets import Widget
 
 from mtlab.explore.autosave import Autosave
-from mtlab.explore.base import describe
+from mtlab.explore.base import error_text
 from mtlab.explore.chooser import find_clips
 from mtlab.explore.controls import Picker
 from mtlab.explore.editor import Editor, Edits
@@ -14,8 +15,10 @@ from mtlab.explore.source import Given, Loading, Source
 from mtlab.explore.views import Picture, row
 from mtlab.io.files import lab_folder
 from mtlab.numerics.checks import InputError
+from mtlab.scenes import Scene
 
 _FIRST_WAIT = 2.0  # seconds of work before an explorer appears; the rest follows in the background
+_PLAYBACK_INTERVALS = (40, 250)  # the least and the most ms a frame
 
 
 class ClipExplorer(Editor):
@@ -95,6 +98,16 @@ class ClipExplorer(Editor):
         self._start_from({})
         self.offer.update()
 
+    def _load_player(self, unused_frames: int = 0) -> None:
+        """Fit the control "frame" to the clip's exact length, and to its rate."""
+        source = self._source = self._source.counted()
+        player, frames = self.controls["frame"], (source.frames[0], source.frames[1])
+        times: Any = [getattr(frame, "time", None) for frame in frames]
+        interval = 100 if None in times else 1000 * np.ptp(times)
+        player.interval = int(np.clip(interval, *_PLAYBACK_INTERVALS))
+        player.set_range(0, len(source.frames) - 1 - unused_frames)
+        player.value = 0
+
     def _begin(self) -> None:
         self._finish(_FIRST_WAIT)
 
@@ -116,14 +129,12 @@ class ClipExplorer(Editor):
     def _withdraw_offer(self) -> None:
         self.offer.options = ()
 
-    def _on_edit(self, before: Edits) -> None:
-        self._keep()
-
     def _adjust(self, moved: str | None) -> None:
         if self._place and moved in (None, *self._SOLVER_SETTINGS):
-            self._keep()
+            self._on_edit()
 
-    def _keep(self) -> None:
+    def _on_edit(self) -> None:
+        """Keep the drawings on disk, with the settings."""
         try:
             if self._place:
                 self._autosave.write(self._edits, self._values(*self._SOLVER_SETTINGS))
@@ -131,4 +142,10 @@ class ClipExplorer(Editor):
                 self._autosave.remove()
             self.footer.warning = ""
         except (OSError, InputError) as error:
-            self.footer.warning = f"Your drawings are not kept on disk ({describe(error)})"
+            self.footer.warning = f"Your drawings are not kept on disk ({error_text(error)})"
+
+
+def score_words(scene: Scene, found: np.ndarray) -> list[str]:
+    """A result against the scene's truth, if it has one, for the line of status."""
+    scores = scene.score(found)
+    return [f"IoU with the truth {scores['iou']:.2f}"] if scores else []

@@ -10,10 +10,16 @@ from mtlab.contour import TERMS, Match, RegionModel, match_region
 from mtlab.explore import raster
 from mtlab.explore.base import NotDrawnYet
 from mtlab.explore.chart import energy_chart
-from mtlab.explore.clip_explorer import ClipExplorer
+from mtlab.explore.clip_explorer import ClipExplorer, score_words
+from mtlab.explore.code import call
 from mtlab.explore.controls import Choice, Player, Slider
 from mtlab.explore.drawings import HELP, SHAPES, Drawing, Stroke
-from mtlab.explore.source import Given, Loading, Region, call, score_words
+from mtlab.explore.regions import (
+    Region,
+    read_object,
+    read_region,
+)
+from mtlab.explore.source import Given, Loading
 from mtlab.explore.views import Picture, board, row
 
 _INKS = {"model": raster.SKY, "start": raster.WHITE}
@@ -89,13 +95,12 @@ class ContourExplorer(ClipExplorer):
 
     def _load(self, mask: Region = None, start: Region = None, angle: float = 0) -> None:
         super()._load()
-        self._image = self._source.frames[0]
+        self._image = self._source.first
         self._backdrop = self._source.shown(self._image)
         self._scene = self._source.scene
-        self._last_shown: object = None
         self._densities_of: object = None
-        edits = {"start": self._source.region(start, "the start")}
-        if (whole := self._source.object_in(mask)) is not None:
+        edits = {"start": read_region(self._source, start, "the start")}
+        if (whole := read_object(self._source, mask)) is not None:
             self._scene = self._scene.with_mask(whole.labels)
             edits["model"] = Drawing.of(
                 scenes.core(whole.labels), f"mtlab.scenes.core({whole.code})"
@@ -167,15 +172,13 @@ class ContourExplorer(ClipExplorer):
         main.ink = raster.css(_INKS[self.controls["draw"].value])
         marks = tuple(map(self._edits.get, _INKS))
         if None in marks:
-            rounds.set_range(0, 0)
-            self._last_shown = self._densities_of = None
+            rounds.show_rounds(None, 0, 0)
+            self._densities_of = None
             main.show(marks, lambda: self._main_picture(None))
             for name in (*_DENSITIES, "energy"):
-                self.pictures[name].show(None, lambda: raster.heat(np.zeros(shape), 0, 1))
+                self.pictures[name].clear(shape)
         found, key = self._result(), (marks, *self._options().values())
-        rounds.set_range(0, len(found.history) - 1)
-        if self._last_shown is not found:
-            self._last_shown, rounds.value = found, rounds.high
+        rounds.show_rounds(found, 0, len(found.history) - 1)
         turn = rounds.value
         mask = found.history[turn]
         main.show((key, turn, main.ink), lambda: self._main_picture(mask))

@@ -70,6 +70,14 @@ class Player(Slider):
 
     def __init__(self, label: str, low: int, high: int, interval: int) -> None:
         super().__init__(label, low, high, 1, interval=interval)
+        self._result: object = None
+
+    def show_rounds(self, result: object, low: int, high: int) -> None:
+        """Span the rounds of a solver's ``result``, and go to the last if the result is new."""
+        with self.hold_sync():
+            self.set_range(low, high)
+            if result is not self._result:
+                self._result, self.value = result, high
 
     def set_range(self, low: float, high: float, step: float | None = None) -> None:
         """Move the ends, and the value with them if it would lie outside."""

@@ -12,6 +12,7 @@ from mtlab.explore.editor import Editor
 from mtlab.explore.views import Picture, board, row
 from mtlab.numerics.checks import InputError, check_numbers, check_real
 from mtlab.numerics.gridcut import binary_cut
+from mtlab.plot.chart import GREY, INK, write
 
 _GAIN = ((3, 2, -1, -3), (2, -1, -2, 1), (3, 2, -3, -3))
 _MOST_CELLS = 16
@@ -125,15 +126,15 @@ def _grid(gain: np.ndarray, mask: np.ndarray) -> np.ndarray:
             if other not in centres:
                 continue
             there = centres[other]
-            cv2.line(picture, here.tolist(), there.tolist(), raster.GREY, 5)
+            cv2.line(picture, here.tolist(), there.tolist(), GREY, 5)
             if mask[y, x] != mask[other]:
                 middle, across = (here + there) // 2, (there - here)[::-1] // 2
                 ends = (middle - across).tolist(), (middle + across).tolist()
-                cv2.line(picture, *ends, raster.INK, 8)
+                cv2.line(picture, *ends, INK, 8)
     for at, centre in centres.items():
         colour = raster.ORANGE if mask[at] else raster.SKY
         cv2.circle(picture, centre.tolist(), cell // 3, colour, cv2.FILLED, cv2.LINE_AA)
-        raster.write(picture, f"{gain[at]:+.2g}".replace("-", "−"), tuple(centre), cell // 4)
+        write(picture, f"{gain[at]:+.2g}".replace("-", "−"), tuple(centre), cell // 4)
     return picture
 
 

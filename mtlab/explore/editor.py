@@ -52,12 +52,12 @@ class Editor(Explorer):
 
     def _go_to(self, place: int) -> None:
         if 0 <= place < len(self._history):
-            before, self._place = self._edits, place
+            self._place = place
             self._update_buttons()
-            self._on_edit(before)
+            self._on_edit()
 
-    def _on_edit(self, before: Edits) -> None:
-        """Called when the edits have changed from ``before``."""
+    def _on_edit(self) -> None:
+        """Called when the edits have changed."""
 
     def _update_buttons(self) -> None:
         self.buttons["Undo"].disabled = self._place == 0

@@ -8,9 +8,14 @@ from traitlets import dlink
 from mtlab.explore import raster
 from mtlab.explore.chart import MotionHistogram
 from mtlab.explore.clip_explorer import ClipExplorer
+from mtlab.explore.code import call
 from mtlab.explore.controls import Choice, Slider
 from mtlab.explore.drawings import SHAPES, Drawing, Stroke
-from mtlab.explore.source import Given, Loading, Region, call
+from mtlab.explore.regions import (
+    Region,
+    read_region,
+)
+from mtlab.explore.source import Given, Loading
 from mtlab.explore.views import Picture, board, row
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.images import scaled_shape
@@ -96,7 +101,7 @@ class FieldExplorer(ClipExplorer):
         )
         self._speeds_in = self._cached(self._speeds_inside, 1)
         self._load(model)
-        self._start_from({"region": self._source.region(region, "the region")})
+        self._start_from({"region": read_region(self._source, region, "the region")})
         self._finish()
 
     def fit(self) -> None:
@@ -190,7 +195,7 @@ class FieldExplorer(ClipExplorer):
         key, drawn, source = (model, self._sweeps), self._edits.get("region"), self._source
         inside = self._speeds_in(drawn)
         self.pictures["sample"].show(key, lambda: raster.speeds(sample, self._limit))
-        self.pictures["clip"].show(drawn, lambda: self._outlined(source.shown(source.frames[0])))
+        self.pictures["clip"].show(drawn, lambda: self._outlined(source.shown(source.first)))
         self.pictures["motion"].show(
             drawn, lambda: self._outlined(raster.speeds(self._maps[0], self._limit))
         )

@@ -1,10 +1,12 @@
 """Frames of a clip of any length, by number, in memory that does not grow with the clip."""
 
 import os
+import pickle
 import tempfile
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from mtlab.numerics.checks import InputError
 Reader = Callable[[int, int], Iterable[np.ndarray]]
 
 _CACHE_BYTES = 64 << 20
+_STORE_BYTES = 512 << 20  # about 15,000 previews
 _READ_THROUGH = 24  # frames; reading on through so many is quicker than seeking
 
 
@@ -52,12 +55,9 @@ class Frames:
 
     def _fetch(self, index: int) -> None:
         if not self._next <= index <= self._next + _READ_THROUGH:
-            steps_back = index + 1 in self._cache
-            self._next = (
-                max(index - len(self._cache) // 2, index - _READ_THROUGH, 0)
-                if steps_back
-                else index
-            )
+            # A user who steps backwards will want the frames before this one too.
+            lead = min(len(self._cache) // 2, _READ_THROUGH) if index + 1 in self._cache else 0
+            self._next = max(index - lead, 0)
             self._stream = self[self._next :]
         # If reading fails the stream has ended, so the next call must start another.
         first, self._next = self._next, -_READ_THROUGH - 1
@@ -72,45 +72,79 @@ class Frames:
         raise InputError(f"the clip ends before frame {index}")
 
 
-class Previews:
-    """The ``frames`` of a file at a panel's size, kept as JPEG in a temporary file.
+class AlteredFrames(Frames):
+    """Each of ``frames`` after ``alter(index, frame)``. A single one comes from their cache."""
 
-    A slider can then jump to any of them without a search through the video.
-    """
+    def __init__(self, frames: Frames, alter: Callable[[int, np.ndarray], np.ndarray]) -> None:
+        def read(start: int, stop: int) -> Iterator[np.ndarray]:
+            return starmap(alter, enumerate(frames[start:stop], start))
 
-    def __init__(self, frames: Frames, shrink: Callable[[np.ndarray], np.ndarray]) -> None:
-        self._frames, self._shrink = frames, shrink
-        self._places: dict[int, tuple[int, int]] = {}
+        super().__init__(read, len(frames))
+        self._frames, self._alter = frames, alter
+
+    def _fetch(self, index: int) -> None:
+        self._cache = OrderedDict({index: self._alter(index, self._frames[index])})
+
+
+class FileStore:
+    """A value for each of ``count`` frames, kept in a temporary file until that is full."""
+
+    def __init__(self, count: int) -> None:
+        self._places = np.full(count, -1)
         self._file = tempfile.TemporaryFile(prefix="mtlab-")  # noqa: SIM115
-        self._filling: Iterator[np.ndarray] = iter(())
         weakref.finalize(self, self._file.close)
 
+    def get(self, index: int, make: Callable[[], Any]) -> Any:
+        """The stored value, or else what ``make`` gives."""
+        if self._places[index] < 0:
+            self.add(index, value := make())
+            return value
+        self._file.seek(self._places[index])
+        return pickle.load(self._file)
+
+    def add(self, index: int, value: Any) -> None:
+        """Store a value, if it is wanted."""
+        if self.wants(index):
+            place = self._file.seek(0, os.SEEK_END)
+            pickle.dump(value, self._file)
+            self._places[index] = place
+
+    def wants(self, index: int) -> bool:
+        """Whether a frame's value is missing, and there is room for it."""
+        return self._places[index] < 0 and self._file.seek(0, os.SEEK_END) < _STORE_BYTES
+
+    def next_wanted(self, start: int = 0) -> int | None:
+        """The first frame that it `wants` from ``start`` on, going round at the end."""
+        index = (start + int(np.roll(self._places, -start).argmin())) % len(self._places)
+        return index if self.wants(index) else None
+
+
+class Previews:
+    """The ``frames`` of a file at a panel's size, so that a jump need not search the video."""
+
+    def __init__(self, frames: Frames, shrink: Callable[[np.ndarray], np.ndarray]) -> None:
+        self._frames, self._shrink, self._store = frames, shrink, FileStore(len(frames))
+        self._filling: Iterator[np.ndarray] = iter(())
+
     def __getitem__(self, index: int) -> np.ndarray:
-        if index not in self._places:
-            self._add(index, self._frames[index])
-        offset, size = self._places[index]
-        self._file.seek(offset)
-        return raster.decode(self._file.read(size))
+        return raster.decode(self._store.get(index, lambda: self._encoded(self._frames[index])))
 
     def read(self, start: int, stop: int) -> Iterator[np.ndarray]:
         """Stream whole frames, and keep the preview of each on the way."""
         for index, frame in enumerate(self._frames[start:stop], start):
-            self._add(index, frame)
+            if self._store.wants(index):
+                self._store.add(index, self._encoded(frame))
             yield frame
 
     def fill(self) -> bool:
         """Read one more frame towards a full set. False once there is one."""
-        if len(self._places) == len(self._frames):
+        if (start := self._store.next_wanted()) is None:
             self._filling = iter(())
             return False
         if next(self._filling, None) is None:
-            start = next(index for index in range(len(self._frames)) if index not in self._places)
             self._filling = self.read(start, len(self._frames))
             return next(self._filling, None) is not None
         return True
 
-    def _add(self, index: int, frame: np.ndarray) -> None:
-        if index not in self._places:
-            offset = self._file.seek(0, os.SEEK_END)
-            size = self._file.write(raster.encode(self._shrink(frame), ".jpg"))
-            self._places[index] = offset, size
+    def _encoded(self, frame: np.ndarray) -> bytes:
+        return raster.encode(self._shrink(frame))

@@ -7,8 +7,8 @@ import sys
 from functools import partial
 from typing import Any
 
-# The function of `mtlab.explore.portraits` that shows each type.
-PORTRAITS = {
+# The function of `mtlab.explore.outputs` that shows each type.
+OUTPUTS = {
     "mtlab.numerics.clip.Clip": "clip",
     "mtlab.scenes.scene.Scene": "scene",
     "mtlab.texture.field.model.MixedStateModel": "field",
@@ -27,13 +27,13 @@ def register() -> None:
     get_ipython = getattr(sys.modules.get("IPython"), "get_ipython", None)
     if get_ipython is None or (shell := get_ipython()) is None:
         return
-    for path, function in PORTRAITS.items():
+    for path, function in OUTPUTS.items():
         module, _, name = path.rpartition(".")
         formatter = shell.display_formatter.mimebundle_formatter
-        formatter.for_type_by_name(module, name, partial(_portray, function))
+        formatter.for_type_by_name(module, name, partial(_show, function))
 
 
-def _portray(function: str, value: Any) -> Any:
-    from mtlab.explore import portraits
+def _show(function: str, value: Any) -> Any:
+    from mtlab.explore import outputs
 
-    return getattr(portraits, function)(value)
+    return getattr(outputs, function)(value)

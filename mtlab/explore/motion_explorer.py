@@ -1,28 +1,30 @@
 """The explorer of motion maps."""
 
-import math
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from mtlab.explore import raster
 from mtlab.explore.chart import MotionHistogram
 from mtlab.explore.clip_explorer import ClipExplorer
+from mtlab.explore.code import call
 from mtlab.explore.controls import Player, Slider, Switch
-from mtlab.explore.source import Given, Loading, call
+from mtlab.explore.frames import FileStore
+from mtlab.explore.motion_clip import MotionClip
+from mtlab.explore.source import Given, Loading
 from mtlab.explore.views import Picture, board, row
-from mtlab.numerics.checks import check_real
 from mtlab.plot import motion_limit
-from mtlab.texture import MotionSettings, motion_maps, motion_settings
+from mtlab.texture import motion_maps
+from mtlab.texture.field.motion import FramePair
 
-_SMALL_CLIP = 4_000_000  # pixels in all frames: few enough to measure whenever a slider rests
+_MEASURING = ("window", "noise_floor", "dead_zone")
+_NEAR = 12  # frames; so many are steadied before the picture is drawn, and more in the background
 
 
 class MotionExplorer(ClipExplorer):
     """See how the window, the noise floor and the dead zone shape a motion map and its histogram.
 
-    The `result` is what `mtlab.motion_maps` gives. Of a large clip, only the map on show is
-    measured until `result` is asked for.
+    The `result` is what `mtlab.motion_maps` gives. The map on show is one of its maps.
 
     Parameters
     ----------
@@ -41,7 +43,7 @@ class MotionExplorer(ClipExplorer):
     """
 
     _NAME = "Motion"
-    _SOLVER_SETTINGS = ("window", "noise_floor", "dead_zone", "steady")
+    _SOLVER_SETTINGS = (*_MEASURING, "steady")
 
     def __init__(
         self,
@@ -68,17 +70,25 @@ class MotionExplorer(ClipExplorer):
         super().__init__(source, loading, pictures, settings)
         self._heading = [self.title, self.chooser]  # there is nothing to draw, or to undo
         self._lay_out(board(*pictures.values()), row(*settings.values()))
-        self._calibrated = self._cached(self._calibrate)
-        self._measured = self._cached(self._measure_one)
+        self._clips = self._cached(lambda steady: MotionClip(self._source, steady), size=2)
+        self._pair = self._cached(lambda clip, index: clip.pair(index), size=1, slow=False)
+        self._maps = self._cached(lambda **given: motion_maps(self._source.frames, **given), size=1)
+        # What was drawn with the present options, so that a jump need not search the video.
+        self._views = self._cached(
+            lambda **_: FileStore(len(self._source.frames) - 1), size=1, slow=False
+        )
         self._load()
         self.set(window=window, noise_floor=noise_floor, dead_zone=dead_zone, steady=steady)
 
     def _load(self) -> None:
         super()._load()
-        self._maps: tuple[dict[str, Any], Any] = {}, None  # of the whole clip, after their options
-        usual = self._usual = self._calibrated(3, None, True)
+        self._load_player(unused_frames=1)
+        clip = self._clip
+        automatic = {"window": 3, "noise_floor": None, "dead_zone": None}
+        usual, count = clip.derived(automatic), len(self._source.frames) - 1
         # One scale for all settings, so that a change of colour is a change of speed.
-        self._limit = motion_limit(motion_maps(self._source.frames[:4]))
+        first = [clip.measure(clip.pair(index), automatic) for index in range(min(count, 3))]
+        self._limit = motion_limit([raster.sampled(speeds) for speeds in first])
         reach = {
             "noise_floor": 10 * usual.noise_floor,
             "dead_zone": max(self._limit, 2 * usual.dead_zone),
@@ -86,63 +96,58 @@ class MotionExplorer(ClipExplorer):
         for name, end in reach.items():
             end = float(f"{end:.1g}")
             self.controls[name].set_range(0, end, end / 200)
-        self.controls["frame"].set_range(0, len(self._source.frames) - 2)
 
-    def _calibrate(self, window: int, noise_floor: float | None, steady: bool) -> MotionSettings:
-        frames = self._source.frames
-        cached = (frames[index] for index in range(len(frames)))
-        return motion_settings(cached, window=window, noise_floor=noise_floor, steady=steady)
-
-    def _work(self) -> bool:
-        """Derive the automatic values anew, and measure the whole of a small clip."""
-        before = self._usual
-        self._usual = self._calibrated(*self._values("window", "noise_floor", "steady").values())
-        is_small = len(self._source.frames) * math.prod(self._source.shape) <= _SMALL_CLIP
-        return self._usual is not before or (is_small and self._measure_all())
-
-    def _measure_all(self) -> bool:
-        if (options := self._options()) == self._maps[0]:
-            return False
-        self._maps = options, motion_maps(self._source.frames, **options)
-        return True
+    @property
+    def _clip(self) -> MotionClip:
+        return self._clips(self.controls["steady"].value)
 
     def _result(self) -> np.ndarray:
-        if self._measure_all():
-            self._refresh()
-        return self._maps[1]
-
-    def _measure_one(self, index: int, **options: Any) -> np.ndarray:
-        frames = self._source.frames
-        speeds = motion_maps([frames[index], frames[index + 1]], **options)[0]
-        if not speeds.any():  # a repeated frame takes the motion of the next change
-            speeds = motion_maps(frames[index : index + 8], **options)[0]
-        return raster.resized(speeds, min(raster.SIDE, max(speeds.shape)), exact=True)
-
-    def _one_map(self, index: int, derived: dict[str, Any]) -> np.ndarray:
-        """A map at the panel's size. The dead zone comes last, so its slider measures nothing."""
-        options = {k: derived[k] if v is None else v for k, v in self._options().items()}
-        dead_zone = check_real(options["dead_zone"], "dead_zone", 0)
-        speeds = self._measured(index, **options | {"dead_zone": 0})
-        return speeds * (np.abs(speeds) > dead_zone)
+        return self._maps(**self._options())
 
     def _code(self) -> list[str]:
         measure = call("mtlab.motion_maps", "frames", **self._options())
         return [*self._source.lines, f"result = {measure}"]
 
+    def _work(self) -> bool:
+        if is_behind := len(self._clip) <= self.controls["frame"].value:
+            self._clip.advance()
+        return is_behind
+
+    def _prefetch(self) -> bool:
+        """Draw the next map that is still missing, from the one on show round the clip."""
+        clip, views, frame = self._clip, self._views(**self._options()), self.controls["frame"]
+        self._pair(clip, frame.value)  # for the other sliders
+        if (index := views.next_wanted(frame.value)) is not None:
+            views.add(index, self._view(clip.pair(index)))
+        return index is not None
+
     def _draw(self) -> str:
-        source, index = self._source, self.controls["frame"].value
-        derived = {name: getattr(self._usual, name) for name in ("noise_floor", "dead_zone")}
-        for name, value in derived.items():
-            self.controls[name].suggested = value
-        is_whole = self._maps[0] == self._options()
-        speeds = self._maps[1][index] if is_whole else self._one_map(index, derived)
-        key = (is_whole or self._usual, *self.settings.values())
-        self.pictures["map"].show(key, lambda: raster.speeds(speeds, self._limit))
-        self.pictures["frame"].show(index, lambda: source.shown(source.frames[index]))
-        self.pictures["histogram"].show(key, lambda: self._histogram(speeds))
+        clip, options, index = self._clip, self._options(), self.controls["frame"].value
+        derived = clip.derived(self._values(*_MEASURING))
+        for name in ("noise_floor", "dead_zone"):
+            if options[name] is None:
+                self.controls[name].suggested = getattr(derived, name)
+        self.pictures["frame"].show(index, lambda: self._source.picture(index))
+        if index > len(clip) + _NEAR:
+            for name in ("map", "histogram"):
+                self.pictures[name].clear(self._source.shape)
+            return f"Steadying: {len(clip):,} of {index + 1:,} frames"
+        views, key = self._views(**options), (index, *options.values())
+        speeds, histogram, zeros = views.get(index, lambda: self._view(self._pair(clip, index)))
+        self.pictures["map"].show(key, lambda: speeds)
+        self.pictures["histogram"].show(key, lambda: histogram)
         return (
-            f"{np.mean(speeds == 0):.0%} of the pixels are exactly 0 · blue moves towards the "
-            "darker side of an edge, orange towards the brighter"
+            f"{zeros:.0%} of the pixels are exactly 0 · blue moves towards the darker side of an "
+            "edge, orange towards the brighter"
+        )
+
+    def _view(self, pair: FramePair | None) -> tuple[bytes, bytes, float]:
+        """A map's picture and its histogram, encoded, and its share of zeros."""
+        speeds = self._clip.measure(pair, self._values(*_MEASURING))
+        return (
+            raster.encode(raster.speeds(speeds, self._limit)),
+            raster.encode(self._histogram(speeds)),
+            np.count_nonzero(speeds == 0) / speeds.size,
         )
 
     def _histogram(self, speeds: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from mtlab.explore import raster
 from mtlab.explore.controls import Player
 from mtlab.explore.drawings import Drawing
 from mtlab.explore.scribbling import ScribbleExplorer, describe_shares, with_classes
@@ -66,7 +67,7 @@ class MovingTexturesExplorer(ScribbleExplorer):
 
     def _load(self, *given: Any) -> None:
         super()._load(*given)
-        self.controls["frame"].set_range(0, len(self._source.frames) - 1)
+        self._load_player()
         self._started_for: tuple[Any, ...] | None = None
         self._stream: Iterator[TextureFrame] | None = None
         self._labels: list[Drawing] = []  # raised by 1, as a drawing holds no −1
@@ -82,9 +83,7 @@ class MovingTexturesExplorer(ScribbleExplorer):
         return track_textures(self._source.frames, **self._arguments(self._drawings()))
 
     def _result(self) -> TextureTrack:
-        track = self._track(self._key())
-        self.footer.busy = False
-        return track
+        return self._track(self._key())
 
     def _solved(self) -> None:
         """The job streams the clip again: the explorer holds no confidence or camera path."""
@@ -118,7 +117,7 @@ class MovingTexturesExplorer(ScribbleExplorer):
         self._offer_brushes(count)
 
         def labelled() -> np.ndarray:
-            picture = self._source.picture(index)
+            picture = raster.resized(self._source.picture(index))
             picture = picture if labels is None else with_classes(picture, labels)
             return picture if index else self._with_scribbles(picture)
 

@@ -7,8 +7,8 @@ import numpy as np
 from mtlab.explore import raster
 from mtlab.explore.base import Explorer
 from mtlab.explore.chart import Chart
+from mtlab.explore.code import call
 from mtlab.explore.controls import Slider
-from mtlab.explore.source import call
 from mtlab.explore.views import Picture, board, row
 from mtlab.numerics.checks import check_real
 from mtlab.texture import MixedStateModel
@@ -108,7 +108,7 @@ def _log_partitions(model: MixedStateModel) -> dict[str, float]:
 
 
 def _curves(a: float, low: float, high: float) -> tuple[np.ndarray, dict[str, Any]]:
-    couplings = np.linspace(low, high, 16)
+    couplings = np.linspace(low, high, 11)
     points = [_log_partitions(_model(a, coupling)) for coupling in couplings]
     return couplings, {name: [point[name] for point in points] for name in _COLOURS}
 

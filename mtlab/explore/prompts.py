@@ -3,16 +3,26 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from mtlab.explore.drawings import Drawing
 from mtlab.explore.editor import Edits
-from mtlab.explore.source import Region, Source, is_box
+from mtlab.explore.regions import (
+    Region,
+    is_automatic,
+    is_box,
+    read_labels,
+    read_object,
+)
+from mtlab.explore.source import Source
 from mtlab.io import read_objects
 from mtlab.numerics.checks import InputError, check_whole
 from mtlab.runs.inputs import is_path
+from mtlab.runs.job import CORRECTION, read_marks
+from mtlab.runs.track import TrackJob
 
 _WHITE = (255, 65535)  # the values of a black-and-white mask
 
@@ -53,6 +63,16 @@ class Prompts:
         """Those of `arguments` that a session can change."""
         corrections = {frame: each.labels for frame, each in self.corrections.items()}
         return {"corrections": corrections, "absent": self.absent}
+
+    def code(self) -> tuple[list[str], list[str]]:
+        """Lines that define the drawings, and the text of `arguments` for a call."""
+        lines, arguments = [f"mask = {self.drawings[self.at].code}"], ["mask"]
+        if self.corrections:
+            entries = [f"    {index}: {each.code}," for index, each in self.corrections.items()]
+            lines += ["corrections = {", *entries, "}"]
+            arguments.append("corrections=corrections")
+        numbers = {"at": self.at, "absent": self.absent}
+        return lines, arguments + [f"{name}={each}" for name, each in numbers.items() if each]
 
     @property
     def corrections(self) -> dict[int, Drawing]:
@@ -107,13 +127,11 @@ def read_prompts(
     if not all(isinstance(each, Mapping | None) for each in (corrections, absent)):
         raise InputError("corrections and absent must be dicts by frame number")
     at = check_whole(at, "at", 0, len(source.frames) - 1)
-    mask = None if isinstance(mask, str) and mask == "auto" else mask
-    if mask is None or is_box(mask):
-        first = source.object_in(mask, at)
+    if is_automatic(mask) or is_box(mask):
+        first = read_object(source, mask, at)
     else:
-        first = Drawing.of(
-            _object_labels(source.labels(mask, "the mask", at, read_objects), "the mask")
-        )
+        labels = read_labels(source, mask, "the mask", at, read_objects)
+        first = Drawing.of(_object_labels(labels, "the mask"))
         if not first.present:
             raise InputError("the mask is empty: mark the objects in it, or draw them")
     if first is None:
@@ -124,14 +142,28 @@ def read_prompts(
     for frame, given in (corrections or {}).items():
         name = f"the correction of frame {check_whole(frame, 'a corrected frame')}"
         read = partial(read_objects, like=mask if is_path(mask) else first.labels)
-        labels = _object_labels(source.labels(given, name, frame, read), name, first.present)
-        drawings[int(frame)] = Drawing.of(labels)
+        labels = read_labels(source, given, name, frame, read)
+        drawings[int(frame)] = Drawing.of(_object_labels(labels, name, first.present))
     gone = {
         (check_whole(frame, "a frame in absent"), check_whole(label, "an absent object"))
         for frame, labels in (absent or {}).items()
         for label in np.ravel(list(labels) if isinstance(labels, Iterable) else labels)
     }
     return Prompts(at, drawings, frozenset(gone))
+
+
+def prompts_of_run(source: Source, job: TrackJob, inputs: dict[str, Path]) -> Prompts:
+    """The prompts of a saved run, with frames counted from its first."""
+    at, mask = job.at or job.start, job.first_mask(inputs)
+    corrections = {
+        int(role.removeprefix(CORRECTION)) - job.start: labels
+        for role, labels in read_marks(inputs, source.shape, at, first=mask).items()
+        if role.startswith(CORRECTION)
+    }
+    absent: dict[int, list[int]] = {}
+    for frame, label in job.absent or ():
+        absent.setdefault(frame - job.start, []).append(label)
+    return read_prompts(source, mask, at - job.start, corrections, absent)
 
 
 def _object_labels(mask: np.ndarray, name: str, lone: Iterable[int] = (1,)) -> np.ndarray:

@@ -1,6 +1,5 @@
-"""Panels as RGB arrays: sizes, text, outlines and encoding, in a few milliseconds each."""
+"""Panels as RGB arrays: sizes, outlines and encoding, in a few milliseconds each."""
 
-import base64
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,21 +8,14 @@ import numpy as np
 
 from mtlab.numerics.images import resize, scaled_shape
 from mtlab.plot import LABEL_COLOURS, motion_picture, overlay
-from mtlab.plot.chart import GREY as GREY
-from mtlab.plot.chart import INK, Colour, write
+from mtlab.plot.chart import INK, Colour
 
 SIDE, SMALL_SIDE = 640, 320  # the longer side of a panel's picture, in pixels
 ORANGE, SKY, PINK, YELLOW, GREEN, RED, BLUE = LABEL_COLOURS
 WHITE = (255, 255, 255)
 _DENSITY_SPAN = 14  # in ln p: what is this much rarer than the likeliest colours is dark blue
-_ENCODING = {
-    ".png": [],
-    # Full colour resolution keeps thin outlines and single still pixels apart.
-    ".jpg": [
-        *(cv2.IMWRITE_JPEG_QUALITY, 90),
-        *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
-    ],
-}
+_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 88)
+_MAP_SIDE = 480  # a motion map is all detail, so each pixel more costs its bytes
 
 
 def css(colour: Colour) -> str:
@@ -89,7 +81,7 @@ def painted(labels: np.ndarray, side: int = SIDE) -> np.ndarray:
 
 def speeds(motion: np.ndarray, limit: float) -> np.ndarray:
     """A motion map, never enlarged: the browser does that sooner than it takes in more bytes."""
-    side = min(SIDE, max(motion.shape))
+    side = min(_MAP_SIDE, max(motion.shape))
     return motion_picture(resized(motion, side, exact=True), limit)
 
 
@@ -115,40 +107,15 @@ def density(log_densities: Any, name: str, side: int = SMALL_SIDE) -> np.ndarray
     return heat(getattr(log_densities, name), foot, top, side)
 
 
-def headed(picture: np.ndarray, text: str, size: int = 16) -> np.ndarray:
-    """``picture`` under a line of text."""
-    taller = np.pad(picture, [(2 * size, 0), (0, 0), (0, 0)], constant_values=255)
-    write(taller, text, (0, size), size, anchor=(0, 0.5))
-    return taller
-
-
-def side_by_side(panels: Sequence[tuple[str, np.ndarray]]) -> np.ndarray:
-    """Titled pictures in a row, or in rows of three."""
-    cells = []
-    for title, pixels in panels:
-        picture = resized(pixels, 400, exact=max(pixels.shape) < 400)
-        margins = [(0, 6), (0, 410 - picture.shape[1]), (0, 0)]
-        cells.append(headed(np.pad(picture, margins, constant_values=255), title))
-    columns, height = min(len(cells), 3), max(len(cell) for cell in cells)
-    sheet = np.full((height * -(-len(cells) // columns), 410 * columns, 3), 255, np.uint8)
-    for index, cell in enumerate(cells):
-        row, column = divmod(index, columns)
-        sheet[row * height :, column * 410 :][: len(cell), :410] = cell
-    return sheet
-
-
-def encode(picture: np.ndarray, suffix: str) -> bytes:
-    """An RGB picture as the bytes of a ".png" or ".jpg" file."""
+def encode(picture: np.ndarray, *, lossless: bool = False) -> bytes:
+    """An RGB picture as JPEG, or as PNG if ``lossless`` or so small that it will be magnified."""
     pixels = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(suffix, pixels, _ENCODING[suffix])[1].tobytes()
+    if lossless or max(picture.shape) < SMALL_SIDE:
+        return cv2.imencode(".png", pixels)[1].tobytes()
+    return cv2.imencode(".jpg", pixels, _JPEG)[1].tobytes()
 
 
 def decode(content: bytes) -> np.ndarray:
     """The RGB picture that `encode` stored."""
     picture: Any = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB)
     return picture
-
-
-def bundle(picture: np.ndarray, text: str) -> dict[str, Any]:
-    """A picture as the output of a notebook's cell."""
-    return {"image/png": base64.b64encode(encode(picture, ".png")).decode(), "text/plain": text}

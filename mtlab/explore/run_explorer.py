@@ -3,7 +3,7 @@
 import os
 import shlex
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -16,14 +16,13 @@ from mtlab.explore.autosave import file_stem
 from mtlab.explore.clip_explorer import ClipExplorer
 from mtlab.explore.controls import Entry
 from mtlab.explore.drawings import Drawing
-from mtlab.explore.source import Given, Loading
+from mtlab.explore.source import Given, Loading, Source
 from mtlab.explore.views import Picture
 from mtlab.io.files import PathLike, drafts_in, local_path
 from mtlab.numerics.checks import InputError
-from mtlab.numerics.clip import Clip
 from mtlab.runs.inputs import FOLDER, is_path, save_input, write_inputs
 from mtlab.runs.job import Job
-from mtlab.runs.record import pixel_hash
+from mtlab.runs.record import pixel_hash, record_path
 
 RESULTS = "results"
 _SAVING_STEP = 20  # frames between two reports of progress
@@ -79,7 +78,7 @@ class RunExplorer(ClipExplorer):
                 _check_no_drawings_are_lost(target, drawings)
             self._finish()
             self.footer.status, self.footer.busy = f"Saving in {target}", True
-            inputs = self._inputs(self._clip(), drawings)
+            inputs = self._inputs(drawings)
             _, summary = self._job().run(
                 inputs, target, solved=self._solved(), progress=self._show_saving
             )
@@ -97,7 +96,7 @@ class RunExplorer(ClipExplorer):
         written into mtlab-drawings.
         """
         with self._lock:
-            arrays = self._inputs(self._clip(), self._drawings())
+            arrays = self._inputs(self._drawings())
             paths = {
                 role: self._file_of(role, each) for role, each in arrays.items() if each is not None
             }
@@ -123,9 +122,10 @@ class RunExplorer(ClipExplorer):
         """The finished result, as the job takes it."""
         return self._result()
 
-    def _altered_frames(self) -> Iterable[np.ndarray] | None:
-        """The frames that the solver sees, if they are not the source's."""
-        return None
+    @property
+    def _input(self) -> Source:
+        """The frames as the solver sees them."""
+        return self._source
 
     def _load(self) -> None:
         super()._load()
@@ -135,14 +135,16 @@ class RunExplorer(ClipExplorer):
         self._proposed = self._unused_folder()
         self.saver.value = self._proposed
 
-    def _offered_command(self) -> str:
-        if self._altered_frames() is None:
-            return self.command
-        return "# print(explorer.command) gives the command, after it has written the noisy frames"
-
     def _show_saving(self, done: int, total: int) -> None:
         if done % _SAVING_STEP == 0:
             self.footer.status = f"Saving: {done:,} of {total:,} frames"
+
+    def _go_on_from(self, folder: Path, job: Any) -> None:
+        """Take over a saved run, whose drawings the explorer has. Only later ones are offered."""
+        self._resumed_job = job
+        self._own(folder)
+        if not self._autosave.earlier(since=record_path(folder).stat().st_mtime):
+            self._withdraw_offer()
 
     def _own(self, folder: Path) -> None:
         """Let Save replace the run in ``folder``."""
@@ -154,31 +156,18 @@ class RunExplorer(ClipExplorer):
         names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
         return next(name for name in names if not os.path.lexists(name))
 
-    def _is_in_file(self) -> bool:
-        return self._source.path is not None and self._altered_frames() is None
-
     def _first_frame(self) -> int:
         """The number that the job gives to the explorer's frame 0."""
-        return self._source.start if self._is_in_file() else 0
+        return self._input.start if self._input.path else 0
 
     def _job(self) -> Any:
-        source = self._source
-        part = {"stop": source.stop, **source.reading} if self._is_in_file() else {"stop": None}
+        source = self._input
+        part = {"stop": source.stop, **source.reading} if source.path else {"stop": None}
         return replace(self._resumed_job, start=self._first_frame(), **part, **self._parameters())
 
-    def _inputs(self, clip: Path | Clip, drawings: dict[str, Drawing]) -> dict[str, Any]:
+    def _inputs(self, drawings: dict[str, Drawing]) -> dict[str, Any]:
         labels = {role: drawing.labels for role, drawing in drawings.items()}
-        return {"clip": clip, **self._other_inputs, **labels}
-
-    def _clip(self) -> Any:
-        """The clip's file, or else its frames."""
-        if self._is_in_file():
-            return self._source.path
-        if (altered := self._altered_frames()) is None:
-            return self._source.scene.frames
-        frames = list(altered)
-        times: Any = [getattr(frame, "time", None) for frame in frames]
-        return Clip(frames, None if None in times else times, self._source.scene.frames.calibration)
+        return {"clip": self._input.path or self._input.array(), **self._other_inputs, **labels}
 
     def _file_of(self, role: str, given: Any) -> Path:
         """An input's file. An array's is named by its content, so older commands still hold."""

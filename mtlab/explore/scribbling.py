@@ -8,12 +8,14 @@ import numpy as np
 from ipywidgets import Widget
 
 from mtlab.explore import raster
+from mtlab.explore.code import call
 from mtlab.explore.controls import Choice, Slider, Switch
 from mtlab.explore.drawings import Drawing, Stroke
 from mtlab.explore.editor import Edits
 from mtlab.explore.pins import pins_for
+from mtlab.explore.regions import read_labels
 from mtlab.explore.run_explorer import RunExplorer
-from mtlab.explore.source import Given, Loading, call
+from mtlab.explore.source import Given, Loading
 from mtlab.explore.views import Picture
 from mtlab.io import read_mask
 from mtlab.io.exchange import LEFT_OUT
@@ -60,9 +62,8 @@ class ScribbleExplorer(RunExplorer):
         options |= {role: inputs.get(role) for role in ("scribbles", "mask", "features")}
         options["n_classes"] = job.classes
         explorer = cls(inputs["clip"], **options, **loading)
-        explorer._resumed_job = job
         explorer._other_inputs["library"] = inputs.get("library")
-        explorer._own(folder)
+        explorer._go_on_from(folder, job)
         saved = read_mask(folder / (f"labels/{job.start:05d}.png" if job.moving else "labels.png"))
         labels = explorer._first_labels(explorer._drawings())
         if share := np.mean(np.where(labels < 0, LEFT_OUT, labels) != saved):
@@ -87,12 +88,12 @@ class ScribbleExplorer(RunExplorer):
         self._load_features(features)
         edits: Edits = {}
         if scribbles is not None:
-            marked = source.labels(scribbles, "the scribbles")
+            marked = read_labels(source, scribbles, "the scribbles")
             if (marked % 1).any() or marked.min() < 0:
                 raise InputError("the scribbles must hold 0 for unmarked and 1, 2... for classes")
             edits |= {"scribbles": Drawing.of(marked), "given": bool(marked.any())}
         if mask is not None:
-            edits["mask"] = Drawing.of(source.labels(mask, "the mask") != 0)
+            edits["mask"] = Drawing.of(read_labels(source, mask, "the mask") != 0)
         self._start_from(edits)
 
     def _load_features(self, given: Any) -> None:
@@ -139,7 +140,7 @@ class ScribbleExplorer(RunExplorer):
             given.append("features=features")
             lines.append(self._features_code)
         run = call(f"mtlab.{self._FUNCTION}", "frames", *given, **self._options())
-        return [*self._source.code(), *lines, f"result = {run}"]
+        return [*self._source.lines, *lines, f"result = {run}"]
 
     def _on_stroke(self, stroke: Stroke) -> None:
         shape, before = self._source.shape, self._edits.get("scribbles")

@@ -6,10 +6,11 @@ import numpy as np
 
 from mtlab.explore import raster
 from mtlab.explore.chart import camera_chart, energy_chart
+from mtlab.explore.clip_explorer import score_words
 from mtlab.explore.controls import Choice, Player
 from mtlab.explore.drawings import Drawing
 from mtlab.explore.scribbling import FIXED, ScribbleExplorer, describe_shares, with_classes
-from mtlab.explore.source import Given, Loading, score_words
+from mtlab.explore.source import Given, Loading
 from mtlab.explore.views import Picture, board, row
 from mtlab.plot import as_rgb, motion_picture
 from mtlab.texture import Segmentation, prepare_clip, segment_textures
@@ -108,8 +109,7 @@ class SegmentationExplorer(ScribbleExplorer):
 
     def _load(self, *given: Any) -> None:
         super()._load(*given)
-        self._backdrop = self._source.shown(self._source.frames[0])
-        self._last_shown: object = None
+        self._backdrop = self._source.shown(self._source.first)
         self.controls["stage"].set_options(list(_STAGES)[: 3 if self._features is None else 4])
 
     def _prepare(self, mask: Drawing | None, steady: bool) -> Any:
@@ -156,9 +156,7 @@ class SegmentationExplorer(ScribbleExplorer):
     def _draw(self) -> str:
         found, key, shape = self._result(), self._key(), self._source.shape
         rounds, panels, grid = self.controls["round"], self.pictures, found.grid
-        rounds.set_range(1, max(len(grid.rounds), 1))
-        if self._last_shown is not found:
-            self._last_shown, rounds.value = found, rounds.high
+        rounds.show_rounds(found, 1, max(len(grid.rounds), 1))
         self._offer_brushes(found.n_classes)
         stage, turn, steady = self._values("stage", "round", "steady").values()
         labels = self._labels_on_show(found, stage, turn)
@@ -171,10 +169,8 @@ class SegmentationExplorer(ScribbleExplorer):
         panels["confidence"].show(key, lambda: raster.heat(grid.confidence, 0, 1))
         at = min(turn, len(grid.rounds)) if stage == "cut" else 0
         panels["energy"].show((key, at), lambda: energy_chart(list(found.energies), at, shape))
-        shares, scores = (
-            describe_shares(labels, found.n_classes),
-            score_words(self._source.scene, labels),
-        )
+        shares = describe_shares(labels, found.n_classes)
+        scores = score_words(self._source.scene, labels)
         return " · ".join([shares, *scores, f"stopped: {found.stopped}"])
 
 

@@ -1,36 +1,33 @@
 """The clip that an explorer works on, and the code that loads it again."""
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self, TypedDict
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab import scenes
-from mtlab.contour import mask_from_box
 from mtlab.explore import raster
-from mtlab.explore.drawings import Drawing
-from mtlab.explore.frames import Frames, Previews
-from mtlab.io import count_frames, iter_frames, read_mask, read_objects
+from mtlab.explore.code import call
+from mtlab.explore.frames import AlteredFrames, Frames, Previews
+from mtlab.io import count_frames, iter_frames
 from mtlab.io.files import existing_path
 from mtlab.numerics.checks import (
     InputError,
     check_choice,
-    check_mask,
     check_numbers,
     check_whole,
     checked_frames,
 )
-from mtlab.numerics.clip import Clip
+from mtlab.numerics.clip import Clip, Frame
 from mtlab.plot import as_rgb
 
 Given = str | PathLike[str] | scenes.Scene | ArrayLike
-Region = str | PathLike[str] | Sequence[float] | np.ndarray | None
 
 READING = ("channel", "plane", "series")
 
@@ -48,24 +45,20 @@ class Loading(TypedDict, total=False):
     series: int | str | None
 
 
-def call(function: str, /, *args: str, **values: Any) -> str:
-    """The text of a call with code for ``args`` and plain ``values``; None is left out."""
-    named = [f"{name}={value!r}" for name, value in values.items() if value is not None]
-    return f"{function}({', '.join([*args, *named])})"
-
-
 @dataclass(frozen=True)
 class Source:
     """A clip's ``frames``, and the ``lines`` of code that call them ``frames`` again.
 
     A file is streamed, and ``scene`` then holds only its first frame. ``path`` is a file that has
     exactly these frames, from ``start`` on, when it is read with the arguments ``reading``.
+    ``origin`` is the user's file, even if its frames have been shrunk.
     """
 
     scene: scenes.Scene
     frames: Frames
     lines: list[str]
     seed: int = 0
+    origin: Path | None = None
     path: Path | None = None
     start: int = 0
     stop: int | None = None
@@ -99,17 +92,16 @@ class Source:
 
     @classmethod
     def _loaded(cls, given: str | PathLike[str], options: dict[str, Any]) -> Self:
-        name = given if given in scenes.NAMES else str(existing_path(given).absolute())
+        origin = None if given in scenes.NAMES else existing_path(given).absolute()
+        name = str(origin or given)
         scene = scenes.load(name, **options)
         fields = {"seed": options.get("seed", 0), "start": options.get("first_frame", 0)}
         if not scene.rendered and scene.frames.shape[1:3] == scene.source_shape:
-            bundled = (
-                scenes.bundled_folder("data").glob(f"{name}.*") if given in scenes.NAMES else ()
-            )
-            if path := next(iter(bundled), None if given in scenes.NAMES else Path(name)):
+            files = [origin] if origin else scenes.bundled_folder("data").glob(f"{name}.*")
+            if path := next(iter(files), None):
                 fields |= _part_of(path, options, len(scene.frames))
         line = "scene = " + call("mtlab.scenes.load", repr(name), **options)
-        return cls._of_scene(scene, [line], **fields)
+        return cls._of_scene(scene, [line], origin=origin, **fields)
 
     @classmethod
     def _streamed(cls, given: str | PathLike[str], options: dict[str, Any]) -> Self:
@@ -136,7 +128,13 @@ class Source:
             path.name, Clip([first], None, first.calibration), source_shape=first.shape[:2]
         )
         line = call("mtlab.iter_frames", repr(str(path)), start=start or None, stop=stop, **reading)
-        return cls(scene, Frames(read, count), [f"frames = {line}"], options.get("seed", 0), **part)
+        frames, seed = Frames(read, count), options.get("seed", 0)
+        return cls(scene, frames, [f"frames = {line}"], seed, origin=path, **part)
+
+    @property
+    def first(self) -> np.ndarray:
+        """The first frame."""
+        return self.scene.frames[0]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -146,7 +144,7 @@ class Source:
     @cached_property
     def _previews(self) -> Previews | None:
         is_streamed = len(self.scene.frames) < len(self.frames)
-        return Previews(self.frames, self.shown) if is_streamed else None
+        return Previews(self.frames, self._shrunk) if is_streamed else None
 
     def read(self, start: int, stop: int) -> Iterable[np.ndarray]:
         """Stream frames, and make their `picture` quick to get from then on."""
@@ -155,8 +153,8 @@ class Source:
         )
 
     def picture(self, index: int) -> np.ndarray:
-        """A frame as `shown`."""
-        return self.shown(self.frames[index]) if self._previews is None else self._previews[index]
+        """A frame as `shown`, but never enlarged."""
+        return self._shrunk(self.frames[index]) if self._previews is None else self._previews[index]
 
     def prefetch(self) -> bool:
         """Make one more `picture` quick to get. False once all are."""
@@ -173,10 +171,32 @@ class Source:
             count = sum(1 for _ in self.frames)
         return replace(self, frames=self.frames.with_length(count))
 
-    def code(self, whole: bool = False) -> list[str]:
-        """The ``lines``; with ``whole``, ``frames`` is an array and no stream."""
-        streamed, read = "frames = mtlab.iter_frames(", "frames = mtlab.read_video("
-        return [line.replace(streamed, read, whole) for line in self.lines]
+    def with_noise(self, sigma: float) -> Self:
+        """This source with noise. Each frame has its own seed, so any can be read alone."""
+
+        def noisy(index: int, frame: np.ndarray) -> np.ndarray:
+            pixels = scenes.add_noise(frame, sigma, seed=self.seed + index)
+            return Frame(pixels, getattr(frame, "time", None), self.scene.frames.calibration)
+
+        each = call("mtlab.scenes.add_noise", "f", repr(sigma), f"seed={self.seed} + t")
+        line = f"frames = mtlab.Clip([{each} for t, f in enumerate(frames)], frames.times)"
+        lines = [*self.array_lines(), line]
+        return replace(self, frames=AlteredFrames(self.frames, noisy), lines=lines, path=None)
+
+    def array(self) -> Clip:
+        """The frames of a source that has no ``path``."""
+        if not isinstance(self.frames, AlteredFrames):
+            return self.scene.frames
+        frames = list(self.frames)
+        times: Any = [getattr(frame, "time", None) for frame in frames]
+        return Clip(frames, None if None in times else times, self.scene.frames.calibration)
+
+    def array_lines(self) -> list[str]:
+        """The ``lines``, such that ``frames`` is an array and no stream."""
+        return [
+            re.sub(r"^frames = mtlab.iter_frames", "frames = mtlab.read_video", line)
+            for line in self.lines
+        ]
 
     @cached_property
     def _value_range(self) -> tuple[float, float] | None:
@@ -187,47 +207,8 @@ class Source:
         """A frame as a panel's picture, on one grey scale for the whole clip."""
         return raster.resized(as_rgb(frame, self._value_range), side)
 
-    def labels(
-        self, given: Any, name: str, index: int = 0, read: Callable[..., np.ndarray] = read_mask
-    ) -> np.ndarray:
-        """An array of labels at the loaded size, or a frame's from a file at the source's size."""
-        if not isinstance(given, str | PathLike):
-            return check_mask(given, self.shape, name)
-        whole = self.scene.source_shape or self.shape
-        labels = read(given, self.start + index, shape=whole)
-        return raster.resized_labels(check_mask(labels, whole, fspath(given)), self.shape)
-
-    def region(self, given: Region, name: str) -> Drawing | None:
-        """A mask as for `labels`, or a box at the source's own size."""
-        if given is None:
-            return None
-        if is_box(given):
-            return Drawing.of(scenes.read_region(self.scene, np.asarray(given).tolist()))
-        return Drawing.of(self.labels(given, name, read=read_objects) != 0)
-
-    def object_in(self, mask: Region, index: int = 0) -> Drawing | None:
-        """As `region`, but a box is narrowed to its object, and the default is the scene's own."""
-        if mask is None or (isinstance(mask, str) and mask == "auto"):
-            own = None if index else self.scene.mask
-            return None if own is None else Drawing.of(own, "scene.mask")
-        region: Any = self.region(mask, "the mask")
-        return Drawing.of(outline_in(self.frames[index], region.labels)) if is_box(mask) else region
-
-
-def is_box(given: Any) -> bool:
-    """Whether a region is given as a row of numbers."""
-    return not isinstance(given, str | PathLike) and check_numbers(given, "the region").ndim == 1
-
-
-def outline_in(frame: np.ndarray, box: np.ndarray) -> np.ndarray:
-    """The object inside the mask of a box."""
-    return mask_from_box(frame, cv2.boundingRect(box.view(np.uint8)))
-
-
-def score_words(scene: scenes.Scene, found: np.ndarray) -> list[str]:
-    """A result against the scene's truth, if it has one, for the line of status."""
-    scores = scene.score(found)
-    return [f"IoU with the truth {scores['iou']:.2f}"] if scores else []
+    def _shrunk(self, frame: np.ndarray) -> np.ndarray:
+        return self.shown(frame, min(raster.SIDE, max(self.shape)))
 
 
 def _part_of(path: Path, options: dict[str, Any], count: int | None) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from mtlab.contour import DOUBTFUL
 from mtlab.explore import raster
+from mtlab.plot.chart import INK, write
 
 WIDTH, HEIGHT = 1100, 54  # in pixels
 _MARGIN = 7  # above and below the curves
@@ -49,11 +50,7 @@ class Strip:
     def next_doubt(self, index: int) -> int | None:
         """The first frame of the next run of doubtful frames, going round at the end."""
         starts = np.flatnonzero(np.diff(self.doubtful().astype(int), prepend=0) > 0)
-        return (
-            int(starts[np.searchsorted(starts, index, "right") % len(starts)])
-            if len(starts)
-            else None
-        )
+        return next((int(start) for start in (*starts[starts > index], *starts)), None)
 
     def frame_at(self, share: float) -> int:
         """The frame that a click at ``share`` of the width means."""
@@ -70,7 +67,7 @@ class Strip:
         for index in drawn:
             corners = np.add([(-7, HEIGHT), (7, HEIGHT), (0, HEIGHT - 13)], (self._x(index), 0))
             cv2.fillPoly(pixels, [corners.astype(np.int32)], raster.BLUE, cv2.LINE_AA)
-        return cv2.line(pixels, (x, 0), (x, HEIGHT), raster.INK, 2)
+        return cv2.line(pixels, (x, 0), (x, HEIGHT), INK, 2)
 
     def _curves(self) -> np.ndarray:
         count = len(self.done)
@@ -79,7 +76,7 @@ class Strip:
         ground = np.where(np.minimum.reduceat(self.done, firsts)[:, None], _DONE, _DUE)
         ground[np.maximum.reduceat(self.doubtful(), firsts)] = _DOUBT
         pixels = np.tile(ground.astype(np.uint8), (HEIGHT, 1, 1))
-        curves = [(self.overlaps, raster.INK, 1)]
+        curves = [(self.overlaps, INK, 1)]
         curves += [(values, raster.label_colour(k), 2) for k, values in self.confidences.items()]
         if len(self.confidences) > len(raster.LABEL_COLOURS):  # too many to tell apart
             curves[1:] = [(np.fmin.reduce(list(self.confidences.values())), raster.BLUE, 2)]
@@ -91,10 +88,9 @@ class Strip:
             if len(points):
                 pieces = np.split(points, np.flatnonzero(np.diff(known) > 1) + 1)
                 cv2.polylines(pixels, pieces, False, colour, width, cv2.LINE_AA)
-        legend = "confidence" + (
-            ", and in black the IoU" if np.isfinite(self.overlaps).any() else ""
-        )
-        raster.write(pixels, legend, (WIDTH - 6, HEIGHT - 3), 14, (100, 100, 105), anchor=(1, 1))
+        has_truth = np.isfinite(self.overlaps).any()
+        legend = "confidence, and in black the IoU" if has_truth else "confidence"
+        write(pixels, legend, (WIDTH - 6, HEIGHT - 3), 14, (100, 100, 105), anchor=(1, 1))
         return pixels
 
     def _x(self, index: int) -> int:

@@ -1,36 +1,37 @@
 """The explorer of tracking."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self, Unpack
 
 import numpy as np
 
-from mtlab import scenes
 from mtlab.contour import Sam2Guide, Track, TrackingSession, mask_from_click
 from mtlab.explore import raster
 from mtlab.explore.base import NotDrawnYet
+from mtlab.explore.code import call
 from mtlab.explore.controls import Choice, Player, Slider, Switch
 from mtlab.explore.drawings import HELP, SHAPES, Drawing, Stroke
 from mtlab.explore.editor import Edits
 from mtlab.explore.frames import Frames
 from mtlab.explore.progress import TrackProgress
-from mtlab.explore.prompts import Prompts, read_prompts
+from mtlab.explore.prompts import Prompts, prompts_of_run, read_prompts
+from mtlab.explore.regions import Region, object_in
 from mtlab.explore.run_explorer import RunExplorer
 from mtlab.explore.saved_track import SavedTrack
-from mtlab.explore.source import Given, Loading, Region, call, outline_in
+from mtlab.explore.source import Given, Loading, Source
 from mtlab.explore.views import Picture, board, column, row
 from mtlab.measure.labels import step_labels
 from mtlab.numerics.checks import InputError, check_real
-from mtlab.numerics.clip import Frame
+from mtlab.numerics.images import resize
 from mtlab.numerics.stack import Stack
-from mtlab.runs.job import CORRECTION, read_marks
+from mtlab.plot.chart import GREY
+from mtlab.runs.job import CORRECTION
 from mtlab.runs.track import TrackJob
 
 _NEW = "new"
 _TRACKER_SETTINGS = ("method", "smoothness", "find_new", "guide")
-_QUICKEST_PLAYBACK = 40  # ms a frame
 
 
 class TrackingExplorer(RunExplorer):
@@ -107,6 +108,7 @@ class TrackingExplorer(RunExplorer):
             self.saver,
         )
         self._lay_out(board(main, side), strip, row(controls["frame"], doubt))
+        self._noisy = self._cached(lambda sigma: self._source.with_noise(sigma), size=1, slow=False)
         self._weights = weights and str(weights)
         self._sam = cache(lambda: Sam2Guide(weights=weights) if weights else Sam2Guide())
         self._load(mask, at, corrections, absent)
@@ -116,13 +118,9 @@ class TrackingExplorer(RunExplorer):
 
     def _load(self, *given: Any) -> None:
         super()._load()
-        source = self._source = self._source.counted()
+        self._load_player()
+        source = self._source
         self._progress = TrackProgress(len(source.frames), self._new_session, source.scene)
-        times: Any = [getattr(source.frames[index], "time", None) for index in (0, 1)]
-        interval = 100 if None in times else round(1000 * abs(times[1] - times[0]))
-        self.controls["frame"].interval = int(np.clip(interval, _QUICKEST_PLAYBACK, 250))
-        self.controls["frame"].set_range(0, len(source.frames) - 1)
-        self.controls["frame"].value = 0
         edits = read_prompts(source, *given).edits
         self._check_edits(edits)
         self._start_from(edits)
@@ -147,21 +145,15 @@ class TrackingExplorer(RunExplorer):
     def _tracker_options(self) -> dict[str, Any]:
         return self._values(*_TRACKER_SETTINGS)
 
-    def _seen(self, index: int, frame: np.ndarray) -> np.ndarray:
-        """A frame as the tracker sees it. Each has its own noise, so any can be read alone."""
-        if not (sigma := self.controls["noise"].value):
-            return frame
-        noisy = scenes.add_noise(frame, sigma, seed=self._source.seed + index)
-        return Frame(noisy, getattr(frame, "time", None), self._source.scene.frames.calibration)
-
-    def _read(self, start: int, stop: int) -> Iterator[np.ndarray]:
-        stream = self._source.read(start, stop)
-        return (self._seen(index, frame) for index, frame in enumerate(stream, start))
+    @property
+    def _input(self) -> Source:
+        sigma = check_real(self.controls["noise"].value, "noise", 0)
+        return self._noisy(sigma) if sigma else self._source
 
     def _new_session(self, prompts: Prompts) -> TrackingSession:
         options = self._tracker_options()
         options["guide"] = options["guide"] and self._sam()
-        frames = Frames(self._read, len(self._source.frames))
+        frames = Frames(self._input.read, len(self._source.frames))
         return TrackingSession(frames, **prompts.arguments(), **options)
 
     def _current(self) -> TrackProgress:
@@ -172,7 +164,7 @@ class TrackingExplorer(RunExplorer):
         return self._current().advance()
 
     def _prefetch(self) -> bool:
-        return self._current().prepare() or self._source.prefetch()
+        return self._current().prepare() or self._input.prefetch()
 
     def _result(self) -> Track:
         self._given()
@@ -183,27 +175,19 @@ class TrackingExplorer(RunExplorer):
         return Track(masks.finish(), rows)
 
     def _code(self) -> list[str]:
-        prompts, options = self._given(), self._tracker_options()
-        # From a stream, the tracker cannot go back.
-        lines = self._source.code(whole=bool(prompts.at or prompts.corrections or options["guide"]))
-        if sigma := self.controls["noise"].value:
-            noisy = call(
-                "mtlab.scenes.add_noise", "f", repr(sigma), f"seed={self._source.seed} + t"
-            )
-            lines = self._source.code(whole=True)
-            lines += [f"frames = mtlab.Clip([{noisy} for t, f in enumerate(frames)], frames.times)"]
-        lines.append(f"mask = {prompts.drawings[prompts.at].code}")
-        given = ["frames", "mask"]
-        if prompts.corrections:
-            entries = [f"    {index}: {each.code}," for index, each in prompts.corrections.items()]
-            lines += ["corrections = {", *entries, "}"]
-            given.append("corrections=corrections")
+        prompts, options, source = self._given(), self._tracker_options(), self._input
+        goes_back = prompts.at or prompts.corrections or options["guide"]  # which a stream cannot
+        drawings, given = prompts.code()
         if options["guide"] and self._weights:
             given.append(f"guide=mtlab.contour.Sam2Guide(weights={self._weights!r})")
             del options["guide"]
-        options |= {"find_new": options["find_new"] or None}
-        options |= {"at": prompts.at or None, "absent": prompts.absent or None}
-        return [*lines, "result = " + call("mtlab.track_object", *given, **options)]
+        options["find_new"] = options["find_new"] or None
+        run = call("mtlab.track_object", "frames", *given, **options)
+        return [
+            *(source.array_lines() if goes_back else source.lines),
+            *drawings,
+            f"result = {run}",
+        ]
 
     # The command's run.
 
@@ -212,24 +196,13 @@ class TrackingExplorer(RunExplorer):
         """The explorer of a run, for `resume`."""
         options = {name: getattr(job, name) for name in (*_TRACKER_SETTINGS, "weights")}
         explorer = cls(inputs["clip"], **options, **loading)
-        source, at = explorer._source, (job.at or job.start) - job.start
-        mask = job.first_mask(inputs)
-        corrections = {
-            int(role.removeprefix(CORRECTION)) - job.start: labels
-            for role, labels in read_marks(inputs, source.shape, job.start + at, first=mask).items()
-            if role.startswith(CORRECTION)
-        }
-        absent: dict[int, list[int]] = {}
-        for frame, label in job.absent or ():
-            absent.setdefault(frame - job.start, []).append(label)
-        prompts = read_prompts(source, mask, at, corrections, absent)
+        prompts = prompts_of_run(source := explorer._source, job, inputs)
         explorer._start_from(prompts.edits)
-        explorer._resumed_job = job
-        explorer._own(folder)
+        explorer._go_on_from(folder, job)
         is_lone = len(prompts.objects) == 1 and not job.find_new
         explorer._current().show_saved(SavedTrack(folder, job.start, len(source.frames), is_lone))
         explorer._offer_objects(min(prompts.objects))
-        explorer.set(frame=at)
+        explorer.set(frame=prompts.at)
         return explorer
 
     def _solved(self) -> TrackProgress:
@@ -239,8 +212,10 @@ class TrackingExplorer(RunExplorer):
         super()._own(folder)
         self._current().forget_outdated_saved()
 
-    def _altered_frames(self) -> Iterator[np.ndarray] | None:
-        return self._read(0, len(self._source.frames)) if self.controls["noise"].value else None
+    def _offered_command(self) -> str:
+        if self._input is self._source:
+            return self.command
+        return "# print(explorer.command) gives the command, after it has written the noisy frames"
 
     def _drawings(self) -> dict[str, Drawing]:
         prompts, first = self._given(), self._first_frame()
@@ -287,7 +262,7 @@ class TrackingExplorer(RunExplorer):
             place = np.clip(stroke.points[-1], 0, 1 - 1e-9) * labels.shape[::-1]
             covered = mask_from_click(frame[index], place.astype(int), guide=self._sam())
         elif stroke.tool == "box" and stroke.mode == "plain" and covered.any():
-            covered = outline_in(frame[index], covered)
+            covered = object_in(frame[index], covered)
         if not np.array_equal(region := stroke.applied_to(before, covered), before):
             self._edit(self._prompts.with_object(index, label, region, labels).edits)
             self._offer_objects(label)
@@ -311,7 +286,6 @@ class TrackingExplorer(RunExplorer):
 
     def _draw(self) -> str:
         index, shape, noise = self._values("frame", "shape", "noise").values()
-        check_real(noise, "noise", 0)
         progress, main, drawn = self._current(), self.pictures["frame"], self._prompts.drawings
         self._offer_objects()
         main.tool = "point" if shape == "click" else shape
@@ -324,18 +298,14 @@ class TrackingExplorer(RunExplorer):
         return progress.describe(index)
 
     def _main_picture(self, index: int) -> np.ndarray:
-        source = self._source
-        if self.controls["noise"].value:
-            picture = source.shown(self._seen(index, source.frames[index]))
-        else:
-            picture = source.picture(index)
+        picture = raster.resized(self._input.picture(index))
         if index not in self._prompts.drawings and (stale := self._current().stale(index)):
-            return raster.spotlit(picture, stale.mask, [raster.GREY])
+            return raster.spotlit(picture, stale.mask, [GREY])
         return raster.spotlit(picture, self._labels_in(index), numbers=True)
 
     def _sheet(self) -> np.ndarray:
         main, strip = (each.pixels for each in self.pictures.values())
-        return np.vstack([main, raster.resize(strip, (len(strip), main.shape[1]))])
+        return np.vstack([main, resize(strip, (len(strip), main.shape[1]))])
 
 
 tracking = TrackingExplorer

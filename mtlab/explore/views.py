@@ -11,8 +11,10 @@ from traitlets import Bool, Bytes, Tuple, Unicode
 
 from mtlab.explore import raster
 from mtlab.explore.drawings import Stroke
+from mtlab.numerics.images import scaled_shape
 
 _BROWSER = Path(__file__).parent / "browser"
+_BLANK = 235  # the grey of a panel that has nothing to show
 
 
 def script(name: str) -> str:
@@ -70,18 +72,30 @@ class Picture(AnyWidget):
 
     def __init__(self, title: str, tool: str = "", steps: tuple[int, ...] = (40, 30)) -> None:
         super().__init__(title=title, tool=tool, steps=steps)
-        self.pixels = np.full((3, 4, 3), 240, np.uint8)
+        self._shown: np.ndarray | bytes = np.full((3, 4, 3), _BLANK, np.uint8)
         self._stroke_handler: Callable[[Stroke], None] | None = None
         self.invalidate()
         self.on_msg(self._on_message)
 
-    def show(self, key: Hashable, render: Callable[[], np.ndarray]) -> None:
-        """Show what ``render`` gives, unless ``key``, which is all it depends on, is unchanged."""
+    @property
+    def pixels(self) -> np.ndarray:
+        """The picture, as (H, W, 3) uint8."""
+        return raster.decode(self._shown) if isinstance(self._shown, bytes) else self._shown
+
+    def show(self, key: Hashable, render: Callable[[], np.ndarray | bytes]) -> None:
+        """Show what ``render`` gives, unless ``key``, which is all it depends on, is unchanged.
+
+        It gives an RGB array, or one that `raster.encode` has encoded.
+        """
         if key != self._key:
-            self.pixels = render()
-            magnified = max(self.pixels.shape) < raster.SMALL_SIDE  # JPEG's errors would show
-            self.image = raster.encode(self.pixels, ".png" if magnified else ".jpg")
+            self._shown = shown = render()
+            self.image = shown if isinstance(shown, bytes) else raster.encode(shown)
             self._key: Hashable = key
+
+    def clear(self, shape: tuple[int, ...]) -> None:
+        """Show plain grey, in the proportions of ``shape``."""
+        small = scaled_shape(shape, raster.SMALL_SIDE / max(shape))
+        self.show(None, lambda: np.full((*small, 3), _BLANK, np.uint8))
 
     def invalidate(self) -> None:
         """Make the next `show` render, whatever its key."""

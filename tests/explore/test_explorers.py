@@ -12,7 +12,9 @@ from hypothesis.extra.numpy import arrays
 
 import mtlab
 from mtlab import InputError, explore, scenes
+from mtlab.explore import raster
 from mtlab.explore.drawings import Drawing, Stroke
+from mtlab.explore.frames import Frames
 from tests.explore.clips import two_textures
 
 SMALL = {"max_side": 120, "n_frames": 4}
@@ -256,16 +258,36 @@ def test_the_round_slider_has_no_rounds_without_a_start():
     assert explorer.controls["round"].high == explorer.settings["round"] == rounds > 0
 
 
-def test_the_map_on_show_of_a_large_clip_is_that_of_the_result():
-    ground = np.random.default_rng(0).integers(0, 255, (300, 400), np.uint8)
-    frames = np.stack([ground] * 34)
-    frames[:, 100:220, 100:260] = list(two_textures(34, (120, 160)))
-    explorer = explore.motion(frames, window=5)
-    explorer.set(frame=6)
-    shown = explorer.pictures["map"].pixels
-    assert explorer.result.shape == (33, 300, 400)
-    assert explorer.pictures["map"].pixels is not shown
-    assert np.mean(explorer.pictures["map"].pixels == shown) > 0.999
+def shaky_clip():
+    """A hand-held clip between black bars, with uneven gaps, a repeat and a frozen stretch."""
+    ground = next(two_textures(1, (120, 160)))
+    frames = np.stack([ground] * 24)
+    frames[:, 30:80, 40:100] = list(two_textures(24, (50, 60)))
+    frames = np.pad(scenes.add_shake(frames, 1.5), [(0, 0), (12, 12), (0, 0)])
+    order = [*range(8), 7, *range(8, 16), *[15] * 8, *range(16, 24)]
+    return mtlab.Clip(frames[order], np.cumsum([1 + (t % 7 == 6) for t in range(len(order))]))
+
+
+@pytest.mark.parametrize("options", [{}, {"window": 7, "noise_floor": 2}, {"steady": False}])
+def test_each_motion_map_on_show_is_that_of_the_result(options):
+    explorer = explore.motion(shaky_clip())
+    for index in (30, 3, 20, 7, 31, 13):
+        explorer.set(frame=index, **options)
+        expected = raster.speeds(explorer.result[index], explorer._limit)
+        assert np.array_equal(explorer.pictures["map"].pixels, expected)
+        zeros = np.mean(explorer.result[index] == 0)
+        assert explorer.footer.status.startswith(f"{zeros:.0%} of the pixels")
+
+
+def test_once_the_motion_explorer_has_rested_a_jump_reads_no_frame(monkeypatch):
+    np.save("clip.npy", list(two_textures(30, (48, 64))))
+    explorer = explore.motion("clip.npy", dead_zone=0.1)
+    while explorer._prefetch():
+        pass
+    expected = raster.speeds(explorer.result[21], explorer._limit)
+    monkeypatch.delattr(Frames, "__getitem__")
+    explorer.set(frame=21)
+    assert np.array_equal(explorer.pictures["map"].pixels, expected)
 
 
 def test_a_picture_without_a_mask_asks_for_the_model_and_then_the_start():

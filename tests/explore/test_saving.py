@@ -1,6 +1,7 @@
 """Saved labels, the command's, the code's and the resumed explorer's are the same."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -168,6 +169,16 @@ def test_a_saved_folder_can_move_and_needs_no_autosaved_file(textures):
     assert np.array_equal(resumed.result.labels, explorer.result.labels)
     resumed.save()
     assert main(["repeat", "moved"]) == 0
+
+
+def test_a_resumed_explorer_offers_only_what_was_drawn_after_the_save(discs):
+    explorer = explore.tracking(discs, n_frames=3)
+    draw_disc(explorer, 1, 0)
+    folder = explorer.save()
+    assert not explore.resume(folder).offer.options
+    draw_disc(explorer, 2, 0)
+    os.utime(folder / "run.json", (0, 0))  # some file systems count whole seconds
+    assert explore.resume(folder).offer.options
 
 
 def test_saving_never_replaces_another_explorers_drawings_unasked(textures):

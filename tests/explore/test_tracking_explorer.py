@@ -2,15 +2,18 @@
 
 import sys
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 import mtlab
 from mtlab import explore
-from mtlab.explore.frames import Frames
+from mtlab.explore.frames import Frames, Previews
+from mtlab.explore.source import Source
 from mtlab.explore.strip import Strip
 from tests.explore.clips import disc_labels, disc_outline, two_discs
 
@@ -24,12 +27,30 @@ def test_a_mask_with_two_objects_keeps_their_numbers():
     assert np.unique(explorer.result.masks[-1]).tolist() == [0, 3, 300]
 
 
+@pytest.mark.parametrize("max_side", [None, 64])
+def test_a_folder_of_masks_goes_with_the_pictures_of_the_same_numbers(max_side):
+    for folder in ("frames", "masks"):
+        Path(folder).mkdir()
+    for number, frame in enumerate(two_discs(3, SHAPE), 1):
+        Image.fromarray(frame).save(f"frames/{number}.png")
+        mtlab.write_mask(f"masks/{number}.png", disc_labels(0, SHAPE) == number)
+    explorer = explore.tracking("frames", mask="masks", at=1, max_side=max_side)
+    rows, _ = np.nonzero(mask := explorer.result.masks[1])
+    assert rows.min() > len(mask) / 2  # the second disc
+
+
 def test_a_correction_tracks_on_from_its_frame(monkeypatch):
-    frames = np.array(list(two_discs(60, SHAPE)))
+    frames, read, stream = np.array(list(two_discs(60, SHAPE))), [], Source.read
+
+    def watched(source, start, stop):
+        for index, frame in enumerate(stream(source, start, stop), start):
+            read.append(index)
+            yield frame
+
+    monkeypatch.setattr(Source, "read", watched)
     explorer = explore.tracking(frames, mask=disc_labels(0, SHAPE))
     explorer.set(frame=55)
-    read, seen = [], explorer._seen
-    monkeypatch.setattr(explorer, "_seen", lambda k, frame: read.append(k) or seen(k, frame))
+    read.clear()
     explorer.pictures["frame"].stroke(disc_outline(1, 55, SHAPE, 0.9))
     assert explorer.result.table.query("frame == 55")["status"].tolist() == ["given", "given"]
     assert max(read) == 59 and min(read) > 20  # the tracker mends up to 32 frames in one read
@@ -82,6 +103,14 @@ def test_a_long_file_is_not_held_in_memory(monkeypatch):
     for index in range(0, 120, 7):
         explorer.set(frame=index)
     assert len(frames) >= 120 and sum(frame() is not None for frame in frames) < 10
+
+
+def test_previews_stop_at_the_limit_of_their_file_and_all_frames_still_show(monkeypatch):
+    monkeypatch.setattr("mtlab.explore.frames._STORE_BYTES", 1000)
+    frames = np.random.default_rng(0).integers(0, 255, (50, 8, 9, 3), np.uint8)
+    previews = Previews(Frames(lambda start, stop: frames[start:stop], 50), np.asarray)
+    assert 0 < len(list(iter(previews.fill, False))) < 10
+    assert np.array_equal([previews[index] for index in range(50)], frames)
 
 
 def test_a_file_with_fewer_frames_than_packets(monkeypatch):

@@ -16,6 +16,13 @@ function addButton(parent, text, onclick) {
   return Object.assign(addControl(parent, "button", "jupyter-button", text), { onclick });
 }
 
+// Even the same value would have the browser style and lay out the element again.
+function assignChanged(element, values) {
+  for (const [name, value] of Object.entries(values)) {
+    if (String(element[name]) !== String(value)) element[name] = value;
+  }
+}
+
 function watch(model, names, update) {
   for (const name of names) model.on(`change:${name}`, update);
   update();

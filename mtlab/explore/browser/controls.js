@@ -37,8 +37,7 @@ function slider({ model, el }) {
     const at = Number.isFinite(place(value ?? NaN)) ? value : get("low");
     if (player) [low, high] = [get("low"), get("high")];
     else [low, high] = [Math.min(low, get("low"), at), Math.max(high, get("high"), at)];
-    Object.assign(range, { min: place(low), max: place(high), step: get("step") });
-    range.value = place(at);
+    assignChanged(range, { min: place(low), max: place(high), step: get("step"), value: place(at) });
     if (!isTyping && box.valueAsNumber !== value) box.value = value === null ? "" : brief(value);
     box.style.width = `${Math.max(box.value.length, 4) + 1}ch`;
     tick.checked = get("value") === null;

@@ -19,22 +19,17 @@ function picture({ model, el }) {
   let shown = 0;
   let decoding = Promise.resolve();
 
-  async function paint(image, turn) {
-    const bitmap = await createImageBitmap(new Blob([image]));
+  async function paint(bytes, turn) {
+    const { image, width, height } = await decode(bytes);
     if (turn > shown) {
       shown = turn;
-      if (canvas.width !== bitmap.width || canvas.height !== bitmap.height) {
-        for (const each of [canvas, sketch]) {
-          Object.assign(each, { width: bitmap.width, height: bitmap.height });
-        }
-        const magnified = Math.max(bitmap.width, bitmap.height) < SMALL_SIDE;
-        canvas.style.imageRendering = magnified ? "pixelated" : "";
-      }
-      frame.style.setProperty("--aspect", bitmap.width / bitmap.height);
-      canvas.getContext("2d").drawImage(bitmap, 0, 0);
+      for (const each of [canvas, sketch]) assignChanged(each, { width, height });
+      canvas.style.imageRendering = Math.max(width, height) < SMALL_SIDE ? "pixelated" : "";
+      frame.style.setProperty("--aspect", width / height);
+      canvas.getContext("2d", { alpha: false }).drawImage(image, 0, 0);
       canvas.dispatchEvent(new CustomEvent("mtlab-painted", { bubbles: true }));
     }
-    bitmap.close();
+    image.close();
   }
 
   watch(model, ["image"], () => {
@@ -50,6 +45,19 @@ function picture({ model, el }) {
   const pen = makePen(model, sketch, () => decoding);
   drawByPointer(sketch, pen);
   drawByKeys(model, sketch, pen, pointer);
+}
+
+// A Blob makes a round trip through another of the browser's processes, which ImageDecoder saves.
+// Not every browser has that, and none has it on a remote page without HTTPS.
+async function decode(data) {
+  if (!window.ImageDecoder) {
+    const image = await createImageBitmap(new Blob([data]));
+    return { image, width: image.width, height: image.height };
+  }
+  const type = data.getUint8(0) === 0x89 ? "image/png" : "image/jpeg";
+  const decoder = new ImageDecoder({ data, type });
+  const { image } = await decoder.decode().finally(() => decoder.close());
+  return { image, width: image.displayWidth, height: image.displayHeight };
 }
 
 // A stroke is traced here while it lasts, and stays until the picture that answers it is up.

@@ -27,7 +27,7 @@ function footer({ model, el }) {
     });
   }
   watch(model, ["status", "error", "busy"], () => {
-    line.textContent = model.get("error") || model.get("status");
+    assignChanged(line, { textContent: model.get("error") || model.get("status") });
     line.classList.toggle("mtlab-error", Boolean(model.get("error")));
     line.classList.toggle("mtlab-busy", model.get("busy"));
   });

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mtlab.explore import raster
+from mtlab.explore import raster, stills
 from mtlab.numerics.checks import InputError, size_text
 from mtlab.numerics.clip import Clip
 from mtlab.plot import as_rgb, motion_picture
@@ -51,7 +51,7 @@ def field(model: Any, title: str = "MixedStateModel") -> Bundle:
         rows.append(f"<th>{name}</th>" + "".join(f"<td>{value:.3g}</td>" for value in values))
     table = "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
     sample = raster.resized(motion_picture(model.sample((72, 96), sweeps=100)), 192, exact=True)
-    image = f'<img alt="A sample" src="{_address("image/png", raster.encode(sample, ".png"))}">'
+    image = f'<img alt="A sample" src="{_address("image/png", raster.encode(sample))}">'
     head = f"<b>{html.escape(title)}</b>: a = {model.a:.3g}, b = {model.b:.3g}, c = {model.c:.3g}"
     layout = "display:flex;gap:16px;align-items:center;flex-wrap:wrap"
     page = f'<div style="{layout}">{image}<div>{head}{table}</div></div>'
@@ -81,7 +81,7 @@ def segmentation(found: Any) -> Bundle:
         ),
         ("Confidence (yellow: high)", raster.heat(found.confidence, 0, 1, raster.SIDE)),
     ]
-    return raster.bundle(raster.side_by_side(panels), f"Segmentation: {text}")
+    return stills.bundle(stills.side_by_side(panels), f"Segmentation: {text}")
 
 
 def texture_track(found: Any) -> Bundle:
@@ -97,7 +97,7 @@ def region_model(model: Any) -> Bundle:
     ordered = samples[np.lexsort([samples.sum(1), *coarse.T])]
     picked = ordered[np.linspace(0, len(ordered) - 1, 480).astype(int)]
     text = f"RegionModel: {len(samples):,} pixels of {_count(samples.shape[1], 'channel')}"
-    return raster.bundle(raster.headed(as_rgb(np.stack([picked] * 48)), text), text)
+    return stills.bundle(stills.headed(as_rgb(np.stack([picked] * 48)), text), text)
 
 
 def match(found: Any) -> Bundle:
@@ -112,7 +112,7 @@ def match(found: Any) -> Bundle:
             raster.outlined(picture, found.mask, [raster.RED], 0),
         ),
     ]
-    return raster.bundle(raster.side_by_side(panels), f"Match: {text}")
+    return stills.bundle(stills.side_by_side(panels), f"Match: {text}")
 
 
 def track(found: Any) -> Bundle:
@@ -130,7 +130,7 @@ def _player(
 
     first = raster.resized(picture(0), _PLAYER_SIDE)
     if count == 1:
-        return raster.bundle(first, text)
+        return stills.bundle(first, text)
     shown = min(count, _MOST_FRAMES)
     span = 0 if times is None else times[shown - 1] - times[0]
     rate = float(np.clip((shown - 1) / span, 1, 60)) if span > 0 else 25
@@ -141,7 +141,7 @@ def _player(
         )
         video = _address("video/mp4", path.read_bytes())
     caption = html.escape(text + (f" (the first {shown} are shown)" if shown < count else ""))
-    poster = _address("image/jpeg", raster.encode(first, ".jpg"))
+    poster = _address("image/jpeg", raster.encode(first))
     player = f'<video controls loop muted playsinline poster="{poster}" src="{video}"></video>'
     return {"text/html": f"<div>{player}<div>{caption}</div></div>", "text/plain": text}
 
