@@ -66,7 +66,7 @@ def lab_page(folder, size=(1280, 720)):
         page = browser.new_page(viewport={"width": size[0], "height": size[1]})
         page.set_default_timeout(PATIENCE * 1000)
         page.goto(re.sub(r"/lab.*\?", "/lab?", address))
-        page.wait_for_function("window.jupyterapp?.shell.currentWidget")
+        wait_for(page, "window.jupyterapp?.shell.currentWidget")
         page.evaluate("jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft())")
         yield page
         browser.close()
@@ -90,12 +90,13 @@ def open_notebook(page, folder, name, cells):
 
 
 def run_all(page):
-    page.wait_for_function(
+    wait_for(
+        page,
         """() => {
             const kernel = notebook.sessionContext.session?.kernel;
             const isReady = kernel?.connectionStatus === "connected" && kernel.status === "idle";
             return isReady && jupyterapp.shell.currentWidget === notebook;
-        }"""
+        }""",
     )
     assert page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')") is not False
 
@@ -113,11 +114,16 @@ def run_in_terminal(page, line):
             await terminal.content.ready;
         }"""
     )
-    page.wait_for_function("terminal.content.session.connectionStatus === 'connected'")
+    wait_for(page, "terminal.content.session.connectionStatus === 'connected'")
     page.locator(".jp-Terminal:visible").click()
     page.keyboard.insert_text(line)
     page.keyboard.press("Enter")
     page.evaluate("jupyterapp.shell.activateById(notebook.id)")
+
+
+def wait_for(page, script, argument=None):
+    """By default Playwright polls at every frame, which keeps the browser painting."""
+    page.wait_for_function(script, arg=argument, polling=50)
 
 
 def until(condition):
@@ -153,13 +159,14 @@ def explorer_in(page, cell):
     place = f'.jp-Cell[data-windowed-list-index="{cell}"] .mtlab-explorer'
     explorer = page.locator(f"#{page.evaluate('notebook.id')} {place}")
     explorer.locator(".mtlab-status").wait_for()
-    page.wait_for_function(
+    wait_for(
+        page,
         """(root) => {
             const count = (selector) => root.querySelectorAll(selector).length;
             const waiting = count(".jupyter-widgets:not(.widget-box):empty");
             return !waiting && count(".mtlab-frame") === count(".mtlab-frame[style]");
         }""",
-        arg=explorer.element_handle(),
+        explorer.element_handle(),
     )
     explorer.evaluate("(root) => root.scrollIntoView({ block: 'center' })")
     return explorer

@@ -1,1 +1,0 @@
-"""Tests in a real browser. Being a package, they share one Lab and close it when they end."""
