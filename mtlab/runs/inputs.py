@@ -32,7 +32,7 @@ def save_input(folder: PathLike, role: str, array: Any) -> Path:
     """Save an array without loss, under a name that follows from its role."""
     place = local_path(folder)
     place.mkdir(parents=True, exist_ok=True)
-    name = re.sub(r"\W+", "-", role)
+    name = _file_stem(role)
     if role == "features":
         np.save(file := place / f"{name}.npy", check_numbers(array, "the features"))
     elif role == "clip":
@@ -52,7 +52,7 @@ def carry_over(paths: Mapping[str, Path], stored: list[Path], drafts: Path) -> d
     for role, path in paths.items():
         if path.resolve() in own:
             (drafts / FOLDER).mkdir(exist_ok=True)
-            name = re.sub(r"\W+", "-", role) + path.suffix
+            name = _file_stem(role) + path.suffix
             carried[role] = Path(shutil.copyfile(path, drafts / FOLDER / name))
     return carried
 
@@ -60,3 +60,7 @@ def carry_over(paths: Mapping[str, Path], stored: list[Path], drafts: Path) -> d
 def is_path(given: Any) -> bool:
     """Whether an input is a file's name, and not its content."""
     return isinstance(given, str | os.PathLike)
+
+
+def _file_stem(role: str) -> str:
+    return re.sub(r"\W+", "-", role)

@@ -75,11 +75,7 @@ class TrackJob(Job):
 
     def first_mask(self, inputs: dict[str, Path]) -> np.ndarray:
         """The labels from which tracking starts, in the frame ``at``."""
-        check_whole(self.start, "start")
-        at = (
-            self.start if self.at is None else self.start + self._offset(self.at, "--at", self.stop)
-        )
-        clip = inputs["clip"]
+        clip, at = inputs["clip"], check_whole(self.start, "start") + self._first_offset()
         frame = next(self.read(clip, at, at + 1))
         if file := inputs.get("mask"):
             objects = read_objects(file, at, shape=frame.shape, clip=clip)
@@ -115,11 +111,14 @@ class TrackJob(Job):
             if not (self.find_new or any(label in each for each in (mask, *corrections.values()))):
                 raise InputError(f"--absent names object {label}, which no mask holds")
             absent.setdefault(self._offset(frame, "--absent", stop), []).append(label)
-        at = 0 if self.at is None else self.at - self.start
         options = {name: getattr(self, name) for name in ("method", "smoothness", "find_new")}
-        return options | {"at": at, "corrections": corrections, "absent": absent}
+        return options | {"at": self._first_offset(), "corrections": corrections, "absent": absent}
+
+    def _first_offset(self) -> int:
+        return 0 if self.at is None else self._offset(self.at, "--at", self.stop)
 
     def _offset(self, frame: int | str, name: str, stop: int | None) -> int:
+        """A frame's number in the clip, checked and counted from ``start``."""
         if not (str(frame).isdecimal() and self.start <= int(frame) < (stop or np.inf)):
             end = "on" if stop is None else f"to {stop - 1}"
             raise InputError(f"{name} needs a frame from {self.start} {end}, not {frame}")
