@@ -63,7 +63,7 @@ class SegmentJob(Job):
         if self.moving:
             if self.method != "default" or self.learn or library:
                 raise InputError("--moving cannot go with --method paper, --learn or --library")
-            return self._follow(frames, options, drafts)
+            return self._follow(frames, options, drafts, solved)
         found = solved or mtlab.segment_textures(
             frames, self.classes, method=self.method, **options
         )
@@ -105,13 +105,20 @@ class SegmentJob(Job):
         )
         return mtlab.TextureLibrary(dict(zip(names, models, strict=True)))
 
-    def _follow(self, frames: Iterator[Frame], options: dict[str, Any], drafts: Path) -> Outcome:
+    def _follow(
+        self, frames: Iterator[Frame], options: dict[str, Any], drafts: Path, solved: Any
+    ) -> Outcome:
+        """``solved``, unless None, holds each frame's labels and camera."""
         cameras = []
 
         def solve(stream: Iterator[Frame]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-            for step in mtlab.iter_textures(stream, self.classes, **options):
-                cameras.append(step.camera)
-                yield step.labels, step.labels
+            steps = solved or (
+                (step.labels, step.camera)
+                for step in mtlab.iter_textures(stream, self.classes, **options)
+            )
+            for labels, camera in steps:
+                cameras.append(camera)
+                yield labels, labels
 
         result, count = write_sequence(self, frames, solve, drafts)
         self._save_camera(drafts, cameras)
