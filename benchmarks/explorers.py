@@ -50,10 +50,8 @@ CASES = {
         ("Round", (0, 1), [0, 4], REDRAW),
         ("Smoothness", (0.05, 0.4), [0], REFIT),
     ],
-    "tracking('720p-discs.mp4', mask='two.png')": [
-        ("Frame", (0, 1), [0, 1], REDRAW),
-        ("Noise", (0.02, 0.2), [0], REDRAW),
-    ],
+    "tracking('720p-discs.mp4', mask='two.png')": [("Frame", (0, 1), [0, 1], REDRAW)],
+    "tracking('720p-discs.mp4', mask='two.png', n_frames=4)": [("Noise", (0.02, 0.2), [0], REDRAW)],
     "moving_textures('720p.mp4')": [("Frame", (0, 1), [0], REDRAW)],
 }
 
@@ -172,7 +170,7 @@ def wait_for_rest(page) -> None:
             return
 
 
-def sliders(folder: Path, rows: str, moves: int) -> None:
+def sliders(folder: Path, rows: str, moves: int, rest: bool) -> None:
     """Print each slider's times, and those of ``interact`` with matplotlib."""
     chosen = {
         call: wanted
@@ -187,8 +185,10 @@ def sliders(folder: Path, rows: str, moves: int) -> None:
         open_notebook(page, folder, f"latencies-{time.time_ns()}", cells)
         for cell, (call, cases) in enumerate(chosen.items(), 1):
             explorer = explorer_in(page, cell)
-            for label, ends, panels, target in cases:
-                wait_for_rest(page)
+            wait_for_rest(page)
+            for number, (label, ends, panels, target) in enumerate(cases):
+                if rest and number:
+                    wait_for_rest(page)
                 slider = slider_of(explorer, label)
                 times = [slider.evaluate(MOVE, [at, panels]) for at in visits(*ends, moves)]
                 row(call, label, times, target)
@@ -221,6 +221,7 @@ def main() -> None:
     add = parser.add_argument
     add("rows", nargs="?", default="", help="a regular expression, such as '720p.* Frame'")
     add("--moves", type=int, default=15, help="moves of each slider")
+    add("--no-rest", action="store_true", help="go from one slider to the next without a pause")
     add("--save", action="store_true", help="instead, time Save")
     add("--memory", type=int, metavar="N", help="instead, track N frames of 720p")
     add("--folder", type=Path, help="keep the generated clips here, for the next run")
@@ -234,7 +235,7 @@ def main() -> None:
         if arguments.save:
             saving(folder, arguments.rows)
         else:
-            sliders(folder, arguments.rows, arguments.moves)
+            sliders(folder, arguments.rows, arguments.moves, not arguments.no_rest)
 
 
 if __name__ == "__main__":

@@ -77,8 +77,9 @@ class MotionExplorer(ClipExplorer):
         self._views = self._cached(
             lambda **_: FileStore(len(self._source.frames) - 1), size=1, slow=False
         )
+        self._assign(window=window, noise_floor=noise_floor, dead_zone=dead_zone, steady=steady)
         self._load()
-        self.set(window=window, noise_floor=noise_floor, dead_zone=dead_zone, steady=steady)
+        self._begin()
 
     def _load(self) -> None:
         super()._load()

@@ -11,7 +11,7 @@ from mtlab.explore.drawings import Drawing
 from mtlab.explore.scribbling import ScribbleExplorer, describe_shares, with_classes
 from mtlab.explore.source import Given, Loading
 from mtlab.explore.views import Picture, board, column, row
-from mtlab.texture import TextureFrame, TextureTrack, iter_textures, track_textures
+from mtlab.texture import CameraMotion, TextureFrame, TextureTrack, iter_textures, track_textures
 
 
 class MovingTexturesExplorer(ScribbleExplorer):
@@ -71,6 +71,7 @@ class MovingTexturesExplorer(ScribbleExplorer):
         self._started_for: tuple[Any, ...] | None = None
         self._stream: Iterator[TextureFrame] | None = None
         self._labels: list[Drawing] = []  # raised by 1, as a drawing holds no −1
+        self._cameras: list[CameraMotion] = []
 
     def _arguments(self, drawings: dict[str, Drawing]) -> dict[str, Any]:
         arrays = {name: drawing.labels for name, drawing in drawings.items()}
@@ -85,15 +86,18 @@ class MovingTexturesExplorer(ScribbleExplorer):
     def _result(self) -> TextureTrack:
         return self._track(self._key())
 
-    def _solved(self) -> None:
-        """The job streams the clip again: the explorer holds no confidence or camera path."""
+    def _solved(self) -> Iterator[tuple[np.ndarray, CameraMotion]]:
+        return zip(map(self._labels_in, range(len(self._labels))), self._cameras, strict=True)
+
+    def _labels_in(self, index: int) -> np.ndarray:
+        return self._labels[index].labels.astype(np.int16) - 1
 
     def _parameters(self) -> dict[str, Any]:
         return super()._parameters() | {"moving": True}
 
     def _forget_if_changed(self) -> None:
         if (key := self._key()) != self._started_for:
-            self._started_for, self._stream, self._labels = key, None, []
+            self._started_for, self._stream, self._labels, self._cameras = key, None, [], []
 
     def _work(self) -> bool:
         self._forget_if_changed()
@@ -107,12 +111,13 @@ class MovingTexturesExplorer(ScribbleExplorer):
             raise
         if step is not None:
             self._labels.append(Drawing.of(step.labels + 1))
+            self._cameras.append(step.camera)
         return step is not None
 
     def _draw(self) -> str:
         self._forget_if_changed()
         index, main, done = self.controls["frame"].value, self.pictures["labels"], len(self._labels)
-        labels = self._labels[index].labels.astype(np.int16) - 1 if index < done else None
+        labels = self._labels_in(index) if index < done else None
         count = max(self._labels[0].present) if done else self.controls["n_classes"].suggested or 2
         self._offer_brushes(count)
 
