@@ -144,8 +144,8 @@ class Explorer(VBox):
     def _adjust(self, moved: str | None) -> None:
         """Make the other controls follow the one that was ``moved``, or those that Python set."""
 
-    def _offered_command(self) -> str | None:
-        return self.command
+    def _offered_command(self) -> str:
+        return self.command or ""
 
     def _sheet(self) -> np.ndarray:
         return stills.side_by_side([(each.title, each.pixels) for each in self.pictures.values()])
@@ -217,14 +217,14 @@ class Explorer(VBox):
     def _refresh(self) -> None:
         with self._reporting(), self._silently():
             try:
-                status, code, footer = self._draw(), self.code, self.footer
-                command = footer.command if code == footer.code else ""
-                # A command may write files, so none is made before the user looks.
-                footer.report(
-                    status, code, command or (footer.unfolded and self._offered_command()) or ""
-                )
+                status, code = self._draw(), self.code
+                command = self.footer.command if code == self.footer.code else ""
+                # Making a command may write files, so it waits until the user looks.
+                if self.footer.unfolded and not command:
+                    command = self._offered_command()
+                self.footer.report(status, code, command)
             except NotDrawnYet as prompt:
-                self.footer.report(str(prompt), "", None)
+                self.footer.report(str(prompt))
         self._drawn_at = time.monotonic()
 
     def _slice(self) -> None:

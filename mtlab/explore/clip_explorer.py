@@ -11,7 +11,7 @@ from mtlab.explore.base import error_text
 from mtlab.explore.chooser import find_clips
 from mtlab.explore.controls import Picker
 from mtlab.explore.editor import Editor, Edits
-from mtlab.explore.source import Given, Loading, Source
+from mtlab.explore.opening import Given, Loading, open_source
 from mtlab.explore.views import Picture, row
 from mtlab.io.files import lab_folder
 from mtlab.numerics.checks import InputError
@@ -43,7 +43,7 @@ class ClipExplorer(Editor):
         pictures: Mapping[str, Picture],
         settings: Mapping[str, Widget],
     ) -> None:
-        self._source = Source.open(source, loading, self._FRAMES_NEEDED)
+        self._source = open_source(source, loading, self._FRAMES_NEEDED)
         super().__init__(pictures, settings)
         root = lab_folder().absolute()
         self.chooser = Picker(
@@ -75,7 +75,7 @@ class ClipExplorer(Editor):
         """
         with self._lock, self._reporting():
             self.footer.busy = True
-            self._source = Source.open(source, loading, self._FRAMES_NEEDED)
+            self._source = open_source(source, loading, self._FRAMES_NEEDED)
             for cache in self._caches:
                 cache.cache_clear()
             for picture in self.pictures.values():

@@ -14,12 +14,12 @@ from mtlab.explore.clip_explorer import ClipExplorer, score_words
 from mtlab.explore.code import call
 from mtlab.explore.controls import Choice, Player, Slider
 from mtlab.explore.drawings import HELP, SHAPES, Drawing, Stroke
+from mtlab.explore.opening import Given, Loading
 from mtlab.explore.regions import (
     Region,
     read_object,
     read_region,
 )
-from mtlab.explore.source import Given, Loading
 from mtlab.explore.views import Picture, board, row
 
 _INKS = {"model": raster.SKY, "start": raster.WHITE}

@@ -63,13 +63,9 @@ class CutExplorer(Editor):
     def _gain(self) -> np.ndarray:
         return np.array(self._edits["gain"])
 
-    def _check(self, settings: dict[str, float]) -> None:
-        check_real(settings["smoothness"], "smoothness", 0)
-
     def _result(self) -> np.ndarray:
-        self._check(self.settings)  # a typed value has not been checked
         weights = np.zeros((4, *self._gain.shape))
-        weights[:2] = self.controls["smoothness"].value
+        weights[:2] = check_real(self.controls["smoothness"].value, "smoothness", 0)
         return binary_cut(self._gain, weights)
 
     def _code(self) -> list[str]:

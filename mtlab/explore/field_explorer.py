@@ -11,11 +11,11 @@ from mtlab.explore.clip_explorer import ClipExplorer
 from mtlab.explore.code import call
 from mtlab.explore.controls import Choice, Slider
 from mtlab.explore.drawings import SHAPES, Drawing, Stroke
+from mtlab.explore.opening import Given, Loading
 from mtlab.explore.regions import (
     Region,
     read_region,
 )
-from mtlab.explore.source import Given, Loading
 from mtlab.explore.views import Picture, board, row
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.images import scaled_shape

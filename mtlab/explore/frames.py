@@ -28,7 +28,7 @@ class Frames:
     """
 
     def __init__(self, read: Reader, count: int) -> None:
-        self._read, self._count = read, count
+        self.read, self._count = read, count
         self._cache: OrderedDict[int, np.ndarray] = OrderedDict()
         self._stream: Iterator[np.ndarray] = iter(())
         self._next = -_READ_THROUGH - 1  # the frame that the stream gives next
@@ -37,21 +37,17 @@ class Frames:
         return self._count
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        return iter(self._read(0, self._count))
+        return iter(self.read(0, self._count))
 
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
             start, stop, _ = index.indices(self._count)
-            return iter(self._read(start, stop) if start < stop else ())
+            return iter(self.read(start, stop) if start < stop else ())
         index = range(self._count)[index]
         if index not in self._cache:
             self._fetch(index)
         self._cache.move_to_end(index)
         return self._cache[index]
-
-    def with_length(self, count: int) -> "Frames":
-        """The same frames, of which there have turned out to be ``count``."""
-        return self if count == self._count else Frames(self._read, count)
 
     def _fetch(self, index: int) -> None:
         if not self._next <= index <= self._next + _READ_THROUGH:

@@ -11,7 +11,7 @@ from mtlab.explore.code import call
 from mtlab.explore.controls import Player, Slider, Switch
 from mtlab.explore.frames import FileStore
 from mtlab.explore.motion_clip import MotionClip
-from mtlab.explore.source import Given, Loading
+from mtlab.explore.opening import Given, Loading
 from mtlab.explore.views import Picture, board, row
 from mtlab.plot import motion_limit
 from mtlab.texture import motion_maps

@@ -8,8 +8,8 @@ import numpy as np
 from mtlab.explore import raster
 from mtlab.explore.controls import Player
 from mtlab.explore.drawings import Drawing
+from mtlab.explore.opening import Given, Loading
 from mtlab.explore.scribbling import ScribbleExplorer, describe_shares, with_classes
-from mtlab.explore.source import Given, Loading
 from mtlab.explore.views import Picture, board, column, row
 from mtlab.texture import CameraMotion, TextureFrame, TextureTrack, iter_textures, track_textures
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from mtlab.explore.moving_explorer import MovingTexturesExplorer
+from mtlab.explore.opening import READING
 from mtlab.explore.run_explorer import RunExplorer
 from mtlab.explore.segmentation_explorer import SegmentationExplorer
-from mtlab.explore.source import READING
 from mtlab.explore.tracking_explorer import TrackingExplorer
 from mtlab.io.files import PathLike
 from mtlab.numerics.checks import check_choice

@@ -16,7 +16,8 @@ from mtlab.explore.autosave import file_stem
 from mtlab.explore.clip_explorer import ClipExplorer
 from mtlab.explore.controls import Entry
 from mtlab.explore.drawings import Drawing
-from mtlab.explore.source import Given, Loading, Source
+from mtlab.explore.opening import Given, Loading
+from mtlab.explore.source import Source
 from mtlab.explore.views import Picture
 from mtlab.io.files import PathLike, drafts_in, local_path
 from mtlab.numerics.checks import InputError

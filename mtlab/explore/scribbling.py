@@ -12,10 +12,10 @@ from mtlab.explore.code import call
 from mtlab.explore.controls import Choice, Slider, Switch
 from mtlab.explore.drawings import Drawing, Stroke
 from mtlab.explore.editor import Edits
+from mtlab.explore.opening import Given, Loading
 from mtlab.explore.pins import pins_for
 from mtlab.explore.regions import read_labels
 from mtlab.explore.run_explorer import RunExplorer
-from mtlab.explore.source import Given, Loading
 from mtlab.explore.views import Picture
 from mtlab.io import read_mask
 from mtlab.io.exchange import LEFT_OUT

@@ -9,8 +9,8 @@ from mtlab.explore.chart import camera_chart, energy_chart
 from mtlab.explore.clip_explorer import score_words
 from mtlab.explore.controls import Choice, Player
 from mtlab.explore.drawings import Drawing
+from mtlab.explore.opening import Given, Loading
 from mtlab.explore.scribbling import FIXED, ScribbleExplorer, describe_shares, with_classes
-from mtlab.explore.source import Given, Loading
 from mtlab.explore.views import Picture, board, row
 from mtlab.plot import as_rgb, motion_picture
 from mtlab.texture import Segmentation, prepare_clip, segment_textures

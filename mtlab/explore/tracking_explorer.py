@@ -15,12 +15,13 @@ from mtlab.explore.controls import Choice, Player, Slider, Switch
 from mtlab.explore.drawings import HELP, SHAPES, Drawing, Stroke
 from mtlab.explore.editor import Edits
 from mtlab.explore.frames import Frames
+from mtlab.explore.opening import Given, Loading
 from mtlab.explore.progress import TrackProgress
 from mtlab.explore.prompts import Prompts, prompts_of_run, read_prompts
 from mtlab.explore.regions import Region, object_in
 from mtlab.explore.run_explorer import RunExplorer
 from mtlab.explore.saved_track import SavedTrack
-from mtlab.explore.source import Given, Loading, Source
+from mtlab.explore.source import Source
 from mtlab.explore.views import Picture, board, column, row
 from mtlab.measure.labels import step_labels
 from mtlab.numerics.checks import InputError, check_real

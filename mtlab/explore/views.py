@@ -130,10 +130,10 @@ class Footer(AnyWidget):
     command = Unicode().tag(sync=True)
     unfolded = Bool().tag(sync=True)
 
-    def report(self, status: str, code: str, command: str | None) -> None:
+    def report(self, status: str, code: str = "", command: str = "") -> None:
         """Show a result's line, and clear any error."""
         with self.hold_sync():
-            self.status, self.code, self.command = status, code, command or ""
+            self.status, self.code, self.command = status, code, command
             self.error, self.busy = "", False
 
     def fail(self, message: str) -> None:

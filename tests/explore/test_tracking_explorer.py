@@ -98,7 +98,7 @@ def test_a_long_file_is_not_held_in_memory(monkeypatch):
             frames.append(weakref.ref(frame))
             yield frame
 
-    monkeypatch.setattr("mtlab.explore.source.iter_frames", watched)
+    monkeypatch.setattr("mtlab.explore.opening.iter_frames", watched)
     explorer = explore.tracking("long.npy", mask=disc_labels(0, SHAPE) == 1)
     for index in range(0, 120, 7):
         explorer.set(frame=index)
@@ -113,9 +113,19 @@ def test_previews_stop_at_the_limit_of_their_file_and_all_frames_still_show(monk
     assert np.array_equal([previews[index] for index in range(50)], frames)
 
 
+def test_a_dim_16_bit_file_with_a_hot_pixel_and_a_black_leader_can_be_seen():
+    frames = np.array(list(two_discs(5, SHAPE)))[..., 0].astype(np.uint16) + 300
+    frames[0], frames[:, 3, 4] = 300, 65535
+    np.save("dim.npy", frames)
+    explorer = explore.tracking("dim.npy")
+    explorer.set(frame=4)
+    dark, middle, bright = np.quantile(explorer.pictures["frame"].pixels, [0.01, 0.5, 0.99])
+    assert dark + 50 < middle < bright - 50
+
+
 def test_a_file_with_fewer_frames_than_packets(monkeypatch):
     np.save("short.npy", list(two_discs(5, SHAPE)))
-    monkeypatch.setattr("mtlab.explore.source.count_frames", lambda *_: 10)
+    monkeypatch.setattr("mtlab.explore.opening.count_frames", lambda *_: 10)
     assert len(explore.tracking("short.npy", mask=disc_labels(0, SHAPE)).result.masks) == 5
 
 
