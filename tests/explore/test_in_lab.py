@@ -80,7 +80,8 @@ def test_a_drag_changes_the_picture_and_its_last_value_wins(page):
     drag(-0.1, steps=8)
     page.mouse.up()
     until(lambda: in_kernel(page, "motion.settings['dead_zone']") == "0.0")
-    until(lambda: status(explorer).startswith("0%") and pixels(explorer, 1) != before)
+    zeros = in_kernel(page, "round(100 * float(np.mean(motion.result[0] == 0)))")
+    until(lambda: status(explorer).startswith(f"{zeros}%") and pixels(explorer, 1) != before)
     assert explorer.bounding_box() == place
     explorer.get_by_label("Dead zone: automatic").check()
     until(lambda: pixels(explorer, 1) == before)
