@@ -1,13 +1,14 @@
 """Clips and masks saved by NumPy. Pickled objects are never loaded."""
 
-import zipfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from mtlab.io.files import reading
 from mtlab.io.source import MAX_CLIP_BYTES, Picture, Pictures, is_opaque
 from mtlab.numerics.checks import InputError, check_frame_size
+from mtlab.numerics.clip import Calibration
 
 ARRAY_SUFFIXES = {".npy", ".npz"}
 
@@ -17,10 +18,12 @@ class ArrayFile:
 
     def __init__(self, path: Path, key: str = "frames") -> None:
         self.path, self._key = path, key
-        self._held, self._times = None, None
+        self._held, self._times, self._calibration = None, None, Calibration()
         if path.suffix.lower() == ".npz":
-            with reading(path, "a NumPy archive"), zipfile.ZipFile(path) as archive:
-                self._held, self._times = _members(archive, f"{key}.npy", path)
+            with reading(path, "a NumPy archive"), np.load(path) as archive:
+                self._held = archive[_main_array(archive, key, path)]
+                self._times = archive["times"].astype(float) if "times" in archive else None
+                self._calibration = Calibration(time_unit=str(archive.get("time_unit", "s")))
         stack = self._stack()
         if self._times is not None and self._times.shape != stack.shape[:1]:
             raise InputError(f"{path} holds {len(stack)} frames but {self._times.size} times")
@@ -39,6 +42,7 @@ class ArrayFile:
                 pixels.astype(pixels.dtype.newbyteorder("=")),
                 has_alpha=self._has_alpha,
                 time=None if self._times is None else float(self._times[index]),
+                calibration=self._calibration,
             )
 
     def _stack(self) -> np.ndarray:
@@ -62,19 +66,13 @@ class ArrayFile:
         return stack[..., 0] if stack.shape[3:] == (1,) else stack
 
 
-def _members(
-    archive: zipfile.ZipFile, name: str, path: Path
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """The array ``name`` or the only array, and the array of times if there is one."""
-
-    def read(member: str) -> np.ndarray:
-        if archive.getinfo(member).file_size > MAX_CLIP_BYTES:
-            raise InputError(f"{path} unpacks to over {MAX_CLIP_BYTES >> 30} GiB; save it as .npy")
-        with archive.open(member) as file:
-            return np.lib.format.read_array(file, allow_pickle=False)
-
-    names = [each for each in archive.namelist() if each != "times.npy"]
-    if name not in names and len(names) != 1:
-        raise InputError(f"{path} holds several arrays, and none is called {Path(name).stem!r}")
-    times = read("times.npy").astype(float) if "times.npy" in archive.namelist() else None
-    return read(name if name in names else names[0]), times
+def _main_array(archive: Any, key: str, path: Path) -> str:
+    """``key``, or the name of the only array beside the times."""
+    names = [name for name in archive if name not in ("times", "time_unit")]
+    if key not in names and len(names) != 1:
+        raise InputError(f"{path} holds several arrays, and none is called {key!r}")
+    name = key if key in names else names[0]
+    used = (info for info in archive.zip.infolist() if Path(info.filename).stem in (name, "times"))
+    if sum(info.file_size for info in used) > MAX_CLIP_BYTES:
+        raise InputError(f"{path} unpacks to over {MAX_CLIP_BYTES >> 30} GiB; save it as .npy")
+    return name

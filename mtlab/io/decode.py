@@ -12,11 +12,11 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from mtlab.io.damage import DamageError, is_cut_short
 from mtlab.io.files import reading
 from mtlab.io.skipping import Skipped, decoded_frames
 from mtlab.io.source import SMALL_FRAME, Choice, Picture, Pictures, is_blank, upright
 from mtlab.io.timing import timed
-from mtlab.io.truncation import is_cut_short
 from mtlab.numerics.checks import MAX_FRAME_PIXELS, InputError, check_frame_size
 from mtlab.numerics.clip import Calibration
 from mtlab.numerics.threads import read_ahead, thread_count
@@ -106,6 +106,8 @@ class VideoFile:
                     raise InputError(f"{self.path} is damaged, or above {limit}")
                 check_frame_size(decoder.height, decoder.width, str(self.path))
                 decoder.options = dict(_DECODER_LIMIT)
+                if decoder.name == "mjpeg":  # it flags no frame as corrupt
+                    decoder.options["err_detect"] = "explode"
                 decoder.thread_type = "AUTO"
                 # In bare H.264 only the decoder can see a cut, and its threads overlook it.
                 is_serial = thread_count() == 1 or container.format.name == "h264"
@@ -140,7 +142,7 @@ class _IntactFrames:
         self.damaged, self.orientation = False, 0
 
     def __iter__(self) -> Iterator[Any]:
-        with suppress(av.InvalidDataError):
+        with suppress(DamageError, av.InvalidDataError, av.error.PermissionError):
             for frame in self._frames:
                 if not isinstance(frame, Skipped):
                     if frame.is_corrupt:  # the decoder has filled its gaps from other frames

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from mtlab.io.files import PathLike, local_path, whole_file
 from mtlab.io.source import SMALL_FRAME
 from mtlab.numerics.checks import InputError, check_choice, check_real, checked_frames
-from mtlab.numerics.clip import Frame
+from mtlab.numerics.clip import Frame, seconds
 from mtlab.numerics.images import resize
 from mtlab.numerics.threads import thread_count
 
@@ -54,11 +54,12 @@ def write_video(
     stream = checked_frames(frames, at_least=1)
     # Matroska rounds times to milliseconds, and a reader needs the true rate to undo that.
     head = [Frame(np.array(each), each.time, each.calibration) for each in islice(stream, 4)]
-    if len(head) > 1 and all(frame.time is not None for frame in head):
-        rate = 1 / float(np.median(np.abs(np.diff(np.array([frame.time for frame in head])))))
+    times: list[Any] = [seconds(frame, 0) for frame in head]
+    if len(times) > 1 and None not in times:
+        rate = 1 / float(np.median(np.abs(np.diff(times))))
     with whole_file(path, overwrite) as draft, VideoWriter(draft, rate, real_time=True) as video:
         for frame in chain(head, stream):
-            video.add(frame, frame.time, frame.calibration.aspect)
+            video.add(frame, seconds(frame, 0), frame.calibration.aspect)
 
 
 class VideoWriter(ExitStack):

@@ -12,14 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.measure.labels import bounding_boxes
-from mtlab.numerics.checks import (
-    InputError,
-    check_choice,
-    check_numbers,
-    check_real,
-    size_text,
-)
-from mtlab.numerics.clip import UNCALIBRATED, Calibration, Frame
+from mtlab.numerics.checks import InputError, check_choice, check_numbers, check_real, size_text
+from mtlab.numerics.clip import UNCALIBRATED, Calibration, Frame, seconds
 
 LEFT_OUT = 255  # stands for the label -1 in pictures
 
@@ -47,10 +41,8 @@ def label_writer(
         if labels.shape != shape:
             sizes = size_text(labels.shape), size_text(shape)
             raise InputError(f"the mask of frame {index} is {sizes[0]} but the first is {sizes[1]}")
-        time = index * frame_interval if frame_interval else getattr(frame, "time", None)
-        write(
-            index, Frame(labels, time, calibration or getattr(frame, "calibration", UNCALIBRATED))
-        )
+        scale = calibration or getattr(frame, "calibration", UNCALIBRATED)
+        write(index, Frame(labels, seconds(frame, index, frame_interval), scale))
 
     with writer(path) as write:
         yield add
@@ -74,7 +66,7 @@ def _label_stack(path: Path) -> Iterator[Add]:
         pixels = np.asarray(labels).astype(np.uint16, order="C")
         if labels.dtype.kind in "if" and labels.min() < 0:
             pixels[np.asarray(labels) < 0], has_left_out = LEFT_OUT, True
-        size, name, aspect = labels.calibration
+        size, name, aspect = labels.calibration[:3]
         top, unit = max(top, int(pixels.max())), name if size else ""
         tiff.write(
             iter([quick_deflate(pixels)]),
@@ -203,7 +195,8 @@ def _column_runs(mask: np.ndarray, left: int, top: int, shape: tuple[int, ...]) 
 
 def quick_deflate(labels: np.ndarray) -> bytes:
     """A C-ordered array as a zlib stream. On flat areas zlib-ng is five times as quick as zlib."""
-    return bytes(imagecodecs.zlibng_encode(cast(bytes, labels), level=1))
+    # Level 1 is hardly quicker, and its fixed codes make masks over twice as large.
+    return bytes(imagecodecs.zlibng_encode(cast(bytes, labels), level=2))
 
 
 def check_labels(mask: ArrayLike) -> np.ndarray:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
@@ -27,6 +27,7 @@ _ELAPSED = r"(?:\d{4}y\d\dm)?\d+d_?\d\dh\d\dm"  # as incubators' microscopes nam
 _MOMENT = f"{_ELAPSED}|{_DATE}|{_DAY_FIRST}|{_CLOCK}"
 _TWELVE_HOURS = re.compile(r"(\d\d?)([-.]\d\d[-.]\d\d)[\s_]?([ap])m(?![a-z])")
 _NUMBER = re.compile(rf"({_MOMENT}|\d+(?:[.,]\d+)?)(?!\d)")
+_COUNTED = re.compile(r"(.+?)([ _-]+\(?|\(|(?<!\d))(\d+)(\)?)")  # img (2), img_2, img2
 
 
 class _Name(NamedTuple):
@@ -51,6 +52,11 @@ def chosen_files(pictures: list[Path], choice: Choice) -> list[Path]:
     return [name.file for name in _unwrapped(frames)]
 
 
+def numbers_in(files: list[Path]) -> list[tuple[str, ...]]:
+    """The numbers, dates and times of day in each name."""
+    return [name.numbers for name in _parse(files)]
+
+
 def _unwrapped(frames: list[_Name]) -> list[_Name]:
     """A camera's counter starts again after 9999, so what follows the one gap comes first."""
     first, last = ("".join(frames[k].numbers[-1:]) for k in (0, -1))
@@ -62,7 +68,7 @@ def _unwrapped(frames: list[_Name]) -> list[_Name]:
 
 
 def _parse(pictures: list[Path]) -> list[_Name]:
-    stems = [_plain_stem(file) for file in pictures]
+    stems = _with_first_numbered([_plain_stem(file) for file in pictures], pictures)
     parts = [_NUMBER.split(stem) for stem in stems]
     # A point does not make a decimal in 1.9, 1.10, 1.11, nor in cam2.0001.
     dotted = [(a, b) for each in parts for a, b in pairwise(each) if _is_decimal(b)]
@@ -82,6 +88,23 @@ def _plain_stem(file: Path) -> str:
     """The name in lower case, with a screenshot's time of day on the 24-hour clock."""
     stem = unicodedata.normalize("NFC", file.stem).casefold().removesuffix(".ome")
     return _TWELVE_HOURS.sub(lambda t: f"{int(t[1]) % 12 + 12 * (t[3] == 'p')}{t[2]}", stem)
+
+
+def _with_first_numbered(stems: list[str], pictures: list[Path]) -> list[str]:
+    """Programs that number a name only once it is taken save img, then img (1) or img (2)."""
+    counted = [match for stem in stems if (match := _COUNTED.fullmatch(stem))]
+    for base, count in Counter(match[1] for match in counted).most_common(1):
+        if base in stems and 2 * count >= len(stems):
+            second = min((m for m in counted if m[1] == base), key=lambda match: int(match[3]))
+            if second[3] in ("1", "2"):
+                first = f"{base}{second[2]}{int(second[3]) - 1}{second[4]}"
+                return [first if stem == base else stem for stem in stems]
+            if int(second[3]) in (1, 2):  # with leading zeros, as cameras and editors both write
+                raise InputError(
+                    f"{pictures[stems.index(base)]} may be the first frame or no frame at all; "
+                    "give it a number, or move it away"
+                )
+    return stems
 
 
 def _is_decimal(number: str) -> bool:

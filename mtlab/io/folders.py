@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mtlab.io.file_names import chosen_files
+from mtlab.io.file_names import chosen_files, numbers_in
 from mtlab.io.files import reading
 from mtlab.io.pictures import PICTURE_SUFFIXES, is_colour, is_tiff, read_picture
 from mtlab.io.source import Choice, Picture, Pictures
+from mtlab.io.spacing import uneven_times
 from mtlab.numerics.checks import InputError, size_text
 from mtlab.numerics.threads import map_ahead
 
@@ -31,7 +32,7 @@ class PictureFiles:
         return sum(len(pages) for _, pages in self._parts(0, stop))
 
     def pictures(self, start: int, stop: int | None) -> Pictures:
-        parts, first = list(self._parts(start, stop)), None
+        parts, first, times = list(self._parts(start, stop)), None, self._uneven_times()
         # Optimisers store the frames of a colour clip that happen to be grey as grey files.
         colour = len(self.files) > 1 and any(
             not is_tiff(file) and is_colour(file) for file, _ in parts
@@ -51,7 +52,17 @@ class PictureFiles:
             first = first or kind
             if kind != first:
                 raise InputError(f"{file} is {kind} but {parts[0][0].name} is {first}")
-            yield replace(picture, time=self._interval and index * self._interval)
+            time, calibration = times[index] if times else None, picture.calibration
+            if self._interval:
+                time = (time or index) * self._interval
+            elif times:
+                calibration = calibration._replace(time_unit="frame")
+            yield replace(picture, time=time, calibration=calibration)
+
+    def _uneven_times(self) -> list[float] | None:
+        """In frames, where numbers are skipped. The names of stacks may count parts or frames."""
+        times = uneven_times(numbers_in(self.files))
+        return times if times and self.count(None) == len(times) else None
 
     def _parts(self, start: int, stop: int | None) -> Iterator[tuple[Path, range]]:
         """The files that hold frames from ``start`` up to ``stop``, each with those of its own."""

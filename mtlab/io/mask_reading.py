@@ -125,7 +125,8 @@ def iter_masks(
     objects : bool
         Take a white page for the background, as `read_objects` does.
     numbered_from : int, optional
-        The number that the clip's first frame has in the names of a folder of masks.
+        The number that the clip's first frame has in the names of a folder of masks. It is needed
+        where neither the files nor the clip tell.
 
     Yields
     ------
@@ -141,12 +142,17 @@ def iter_masks(
     >>> [(frame, int(labels.sum())) for frame, labels in iter_masks("two.tif")]
     [(7, 24), (8, 24)]
     """
-    file, seen = existing_path(path), np.empty((0, 3), int)
-    white = None  # the label of 255, which is 1 in a frame without other greys
-    if numbered_from is not None and not file.is_dir():
+    if (file := existing_path(path)).is_dir():
+        pictures = _folder_pictures(file, clip, numbered_from)
+    elif numbered_from is None:
+        pictures = _pictures(file, None, shape)
+    else:
         raise InputError(f"numbered_from is for a folder of numbered masks, not for {file}")
-    for frame, picture in _pictures(file, None, shape, clip, numbered_from):
+    seen = np.empty((0, 3), int)  # the colours so far, in the order of their labels
+    white = None  # the label of grey 255, once it has stood beside other greys
+    for frame, picture in pictures:
         values, paints = labels_of(picture, str(file), white_page=objects)
+        # Grey 255 is read as 1 when alone and as 255 among other greys. The first reading holds.
         if paints is None and values.max() == 255 and not picture.is_labels:
             white = white or (1 if np.array_equal(seen, _WHITE) and 1 not in values else 255)
             values = np.where(values == 255, white, values)
@@ -161,30 +167,38 @@ def iter_masks(
 
 
 def _picture(file: Path, frame: int | None, shape: Shape, clip: PathLike | None = None) -> Picture:
+    """The mask of ``frame``, or the first one if that is None."""
     wanted = None if frame is None else check_whole(frame, "frame")
-    for _, picture in _pictures(file, wanted, shape, clip):
-        return picture
-    for first, _ in _pictures(file, None, shape, clip):
-        raise InputError(f"{file} holds no mask for frame {frame}; its first is for frame {first}")
-    raise InputError(f"{file} holds no mask")
+    if file.is_dir():
+        numbering = number_masks(file, clip, None)
+        first = min(numbering.files)
+        if wanted is not None and not numbering.is_sure and wanted + 1 in numbering.files:
+            raise numbering.unclear(wanted + 1, f"give the one file that is for frame {wanted}")
+        if mask := numbering.files.get(first if wanted is None else wanted):
+            return _only_picture(mask)
+    else:
+        for _, picture in _pictures(file, wanted, shape):
+            return picture
+        if (first := next(_pictures(file, None, shape), [-1])[0]) < 0:
+            raise InputError(f"{file} holds no mask")
+    raise InputError(f"{file} holds no mask for frame {frame}; its first is for frame {first}")
 
 
-def _pictures(
-    file: Path,
-    only: int | None,
-    shape: Shape,
-    clip: PathLike | None,
-    numbered_from: int | None = None,
+def _folder_pictures(
+    folder: Path, clip: PathLike | None, numbered_from: int | None
 ) -> Iterator[tuple[int, Picture]]:
+    numbering = number_masks(folder, clip, numbered_from)
+    if not numbering.is_sure:
+        raise numbering.unclear(min(numbering.files))
+    return map_ahead(lambda each: (each[0], _only_picture(each[1])), list(numbering.files.items()))
+
+
+def _pictures(file: Path, only: int | None, shape: Shape) -> Iterator[tuple[int, Picture]]:
     """Each frame's number and picture; or that of the frame ``only``, if the file has it."""
     if file.suffix.lower() in ROI_SUFFIXES:
         from mtlab.io.rois import read_rois
 
         yield from read_rois(file, only, shape)
-    elif file.is_dir():
-        numbered = number_masks(file, clip, numbered_from).files
-        files = [(frame, each) for frame, each in numbered.items() if only in (None, frame)]
-        yield from map_ahead(lambda each: (each[0], _only_picture(each[1])), files)
     elif file.suffix.lower() in (".json", ".txt", ".csv", ".xml"):
         raise InputError(f"{file} is not read as labels; give pictures, a label stack or ROIs")
     elif file.suffix.lower() in PICTURE_SUFFIXES and not (is_tiff(file) or is_animation(file)):
@@ -202,7 +216,7 @@ def _pictures(
 def _only_picture(file: Path) -> Picture:
     if not is_tiff(file):
         return _marked_if_own(read_picture(file))
-    pictures = list(islice(_pictures(file, None, None, None), 2))
+    pictures = list(islice(_pictures(file, None, None), 2))
     if len(pictures) != 1:
         raise InputError(f"{file} is a stack, but a folder must hold one mask a file")
     return pictures[0][1]

@@ -15,15 +15,11 @@ from mtlab.io.clips import CLIP_SUFFIXES
 from mtlab.io.exchange import WRITERS, check_labels, label_writer, quick_deflate
 from mtlab.io.files import PathLike, drafts_in, local_path, swap_files, whole_file
 from mtlab.io.pictures import PICTURE_SUFFIXES
-from mtlab.numerics.checks import (
-    InputError,
-    check_choice,
-    check_real,
-    check_whole,
-)
+from mtlab.numerics.checks import InputError, check_choice, check_real, check_whole
 from mtlab.numerics.clip import Calibration
 
 FRAME_NAME = re.compile(r"\d{5,}\.png")
+FRAME_KEY = "mtlab_frame"  # a PNG text that shows a file's name to count from 0
 
 # Black, then hues a golden angle apart, so that neighbouring labels differ; grey for LEFT_OUT.
 _HUES = [colorsys.hsv_to_rgb((0.1 + 0.382 * k) % 1, 0.8, 240) for k in range(254)]
@@ -114,7 +110,7 @@ def write_masks(
 def save_frame(folder: Path, index: int, mask: ArrayLike) -> str:
     """Encode a frame's mask straight into ``folder``, and give the file's name."""
     name = f"{index:05d}.png"
-    save_labels(folder / name, mask)
+    (folder / name).write_bytes(_png(check_labels(mask), index))
     return name
 
 
@@ -123,7 +119,7 @@ def save_labels(file: Path, mask: ArrayLike) -> None:
     file.write_bytes(_png(check_labels(mask)))
 
 
-def _png(labels: np.ndarray) -> bytes:
+def _png(labels: np.ndarray, frame: int | None = None) -> bytes:
     """A PNG file of unfiltered rows, in a third of the time of OpenCV's or Pillow's encoder."""
     height, width = labels.shape
     is_deep = labels.dtype.itemsize > 1 and labels.max() > 255
@@ -134,7 +130,11 @@ def _png(labels: np.ndarray) -> bytes:
     if labels.dtype == bool:
         rows *= 255
     header = struct.pack(">IIBB3x", width, height, 16 if is_deep else 8, 3 if has_palette else 0)
-    chunks = [b"IHDR" + header, *[b"PLTE" + PALETTE] * has_palette]
+    chunks = [b"IHDR" + header]
+    if has_palette:
+        chunks.append(b"PLTE" + PALETTE)
+    if frame is not None:
+        chunks.append(f"tEXt{FRAME_KEY}\0{frame}".encode())
     chunks += [b"IDAT" + quick_deflate(rows), b"IEND"]
     return b"\x89PNG\r\n\x1a\n" + b"".join(
         (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) for chunk in chunks

@@ -5,11 +5,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from PIL import Image
+
 from mtlab.io.clips import count_frames
 from mtlab.io.files import PathLike
 from mtlab.io.folders import frame_files
-from mtlab.io.masks import FRAME_NAME
+from mtlab.io.masks import FRAME_KEY
 from mtlab.numerics.checks import InputError, check_whole
+
+_ASK = "give numbered_from= (--numbered-from) 0 or 1"
 
 
 class Numbering(NamedTuple):
@@ -18,9 +22,16 @@ class Numbering(NamedTuple):
     files: dict[int, Path]
     is_sure: bool = True
 
+    def unclear(self, number: int, remedy: str = _ASK) -> InputError:
+        """The error for a file whose frame is not sure."""
+        return InputError(
+            f"{self.files[number]} may be of frame {number} or, if its folder counts from 1, of "
+            f"frame {number - 1}; {remedy}"
+        )
+
 
 def number_masks(folder: Path, clip: PathLike | None, numbered_from: int | None) -> Numbering:
-    """The frames of a folder's masks: by the user's word, by the clip, or else counted from 0."""
+    """The frames of a folder's masks: by the user's word, by the files, or by the clip."""
     files = frame_files(folder)
     if not (digits := _counter(files)):
         raise InputError(f"{folder} must hold one mask a frame, named by the frame's number")
@@ -34,7 +45,7 @@ def number_masks(folder: Path, clip: PathLike | None, numbered_from: int | None)
         if lowest < check_whole(numbered_from, "numbered_from"):
             raise InputError(f"{folder} is not numbered from {numbered_from}: it has {lowest}")
         return counted_from(numbered_from)
-    if folder.name in ("masks", "labels") and (folder.parent / "run.json").exists():
+    if _is_own(numbers[lowest], lowest):
         return counted_from(0)
     if clip is not None and Path(clip).is_dir():
         places = {number: k for k, number in enumerate(_counter(frame_files(Path(clip))))}
@@ -45,13 +56,16 @@ def number_masks(folder: Path, clip: PathLike | None, numbered_from: int | None)
     with suppress(InputError):  # a clip that needs a choice tells nothing
         if clip is not None and count_frames(clip, stop=highest + 1) == highest:
             return counted_from(1)
-    # Names like mtlab's and DAVIS's count from 0, and their frame 0 is often left out.
-    if clip is not None and lowest == 1 and not FRAME_NAME.fullmatch(numbers[1].name):
-        raise InputError(
-            f"{folder} begins with {numbers[1].name}, which may be the clip's first frame or its "
-            "second; score with numbered_from= (--numbered-from) 1 or 0, or give one mask's file"
-        )
     return Numbering(numbers, is_sure=False)
+
+
+def _is_own(file: Path, number: int) -> bool:
+    """Whether mtlab gave a mask its number. The masks of 0.2.0 tell only by their place."""
+    if file.parent.name in ("masks", "labels") and (file.parents[1] / "run.json").exists():
+        return True
+    with suppress(OSError, Image.DecompressionBombError), Image.open(file, formats=["PNG"]) as png:
+        return png.info.get(FRAME_KEY) == str(number)
+    return False
 
 
 def _counter(files: list[Path]) -> tuple[str, ...]:

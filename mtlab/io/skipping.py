@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import av
 from av.video.frame import PictureType
 
-# These store exactly one frame in each packet.
-_CODECS = {"h264", "hevc", "vp9", "av1", "prores", "dnxhd", "ffv1", "mjpeg", "rawvideo"}
+from mtlab.io.damage import ONE_FRAME_A_PACKET, DamageError, decoded, intact_packets
+
 _CONTAINERS = {"mp4", "matroska", "avi"}
 _SETTINGS_IN_STREAM = {"h264", "hevc"}  # the decoder must see these codecs' skipped packets
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own drop the alpha channel
@@ -37,20 +37,21 @@ def decoded_frames(open_stream: Callable[[], Any], start: int) -> tuple[Any, Ite
         decoder: Any = av.CodecContext.create(_ALPHA_DECODERS[stream.codec_context.name], "r")
         decoder.options = stream.codec_context.options
         decoder.thread_count = stream.codec_context.thread_count
-        return stream, chain.from_iterable(map(decoder.decode, stream.container.demux(stream)))
+        return stream, decoded(decoder, intact_packets(stream))
     if start > _SHORTEST_SKIP:
         is_key = _key_frames(stream, start)
-        with suppress(av.InvalidDataError, StopIteration):  # plain decoding will name the frame
+        # Plain decoding will name the damaged frame.
+        with suppress(DamageError, av.InvalidDataError, StopIteration):
             if is_key and (frames := _from_key_frame(stream := open_stream(), is_key, start)):
                 return stream, frames
         stream = open_stream()
-    return stream, stream.container.decode(stream)
+    return stream, decoded(stream.codec_context, intact_packets(stream))
 
 
 def _key_frames(stream: Any, start: int) -> dict[int, bool]:
     """Which frames, by their stamps, are key frames. Empty if the packets do not tell."""
     decoder, containers = stream.codec_context, stream.container.format.name.split(",")
-    if decoder.codec.canonical_name not in _CODECS or _CONTAINERS.isdisjoint(containers):
+    if decoder.codec.canonical_name not in ONE_FRAME_A_PACKET or _CONTAINERS.isdisjoint(containers):
         return {}
     packets = (p for p in stream.container.demux(stream) if p.size and not p.is_discard)
     listed = [(packet.pts, packet.is_keyframe) for packet in islice(packets, start + _REORDERING)]
@@ -63,9 +64,9 @@ def _key_frames(stream: Any, start: int) -> dict[int, bool]:
 
 def _from_key_frame(stream: Any, is_key: dict[int, bool], start: int) -> Iterator[Any] | None:
     """The frames, decoded from a key frame before ``start``. None if there is no safe one."""
-    decoder, packets = stream.codec_context, stream.container.demux(stream)
+    decoder, packets = stream.codec_context, intact_packets(stream)
     # The first frame fixes the colours, and tells the decoder which encoder's quirks to follow.
-    first = next(_decode(packets))
+    first = next(decoded(decoder, packets))
     if first.interlaced_frame or first.pts not in is_key:
         return None
     shown = sorted(stamp for stamp in is_key if stamp >= first.pts)[: start + 1]
@@ -81,12 +82,8 @@ def _from_key_frame(stream: Any, is_key: dict[int, bool], start: int) -> Iterato
     decoder.decode(None)  # waits for the decoder's threads
     decoder.flush_buffers()
     decoder.skip_frame = "DEFAULT"
-    rest = (frame for frame in _decode(chain([packet], packets)) if frame.pts >= landing)
+    rest = (frame for frame in decoded(decoder, chain([packet], packets)) if frame.pts >= landing)
     # Some encoders refresh the picture in stripes, and their key frames are no whole pictures.
     if (landed := next(rest)).pts != landing or landed.pict_type != PictureType.I:
         return None
     return chain([first], map(Skipped, skipped), [landed], rest)
-
-
-def _decode(packets: Iterator[Any]) -> Iterator[Any]:
-    return (frame for packet in packets for frame in packet.decode())

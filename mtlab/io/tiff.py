@@ -58,8 +58,11 @@ class TiffStack:
                 yield self._read(tiff, index)
 
     def _read(self, tiff: Any, index: int) -> Picture:
+        picture = _picture(tiff, *self._keys[index], self.path)
+        is_grey = picture.palette is None
         return replace(
-            picture := _picture(tiff, *self._keys[index], self.path),
+            picture,
+            pixels=self.metadata.measured(picture.pixels) if is_grey else picture.pixels,
             has_alpha=picture.has_alpha and self._has_alpha,
             time=self._times[index] if self._times else None,
             calibration=self.metadata.calibration,

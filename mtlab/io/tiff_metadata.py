@@ -2,11 +2,14 @@
 
 import math
 import re
+import warnings
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
+
+import numpy as np
 
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.clip import UNCALIBRATED, Calibration
@@ -21,6 +24,7 @@ _SECONDS = {
     "ns": 1e-9,
 }
 _METRES = {"nm": 1e-9, "µm": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1}
+_NO_CURVE = 20  # among the numbers of ImageJ's calibration functions
 _MICRONS = ("um", "micron", "microns", "micrometer", "micrometre")
 
 
@@ -33,6 +37,15 @@ class Metadata:
     channels: tuple[str, ...] = ()
     stamps: dict[tuple[int, ...], float] = field(default_factory=dict)  # by frame, channel, plane
     first_frame: int | None = None  # of a label stack that mtlab wrote
+    polynomial: tuple[float, ...] = ()  # from stored to measured values, the constant first
+
+    def measured(self, pixels: np.ndarray) -> np.ndarray:
+        """The values that ImageJ measures, where it stores others."""
+        if self.polynomial in ((), (0, 1)) or pixels.dtype.kind != "u":
+            return pixels
+        if self.polynomial == (-32768, 1) and pixels.dtype == np.uint16:  # its signed 16 bits
+            return (pixels ^ 0x8000).view(np.int16)
+        return np.polyval(self.polynomial[::-1], pixels.astype(float)).astype(np.float32)
 
     def times(self, count: int, chosen: dict[str, int]) -> list[float] | None:
         """Each frame's own time if all are given, else multiples of the interval, else None."""
@@ -48,10 +61,10 @@ def read_metadata(tiff: Any, number: int, path: Path) -> Metadata:
     """The metadata of the file's series ``number``."""
     if tiff.is_ome and (found := _from_ome(tiff, number, path)):
         return found
-    return _from_imagej(tiff) if tiff.is_imagej else Metadata()
+    return _from_imagej(tiff, path) if tiff.is_imagej else Metadata()
 
 
-def _from_imagej(tiff: Any) -> Metadata:
+def _from_imagej(tiff: Any, path: Path) -> Metadata:
     given, tags = tiff.imagej_metadata, tiff.pages.first.tags
     resolutions = (tags.valueof(f"{axis}Resolution", (0, 0)) for axis in "XY")
     width, height = (pixels and length / pixels for pixels, length in resolutions)
@@ -59,11 +72,16 @@ def _from_imagej(tiff: Any) -> Metadata:
     names = [label.partition("\n")[0] for label in labels[:count]] if count > 1 else []
     if count > 1 and "LUTs" in given and not names:  # a colour each shows that they are channels
         names = [f"C{k + 1}" for k in range(count)]
+    is_polynomial = given.get("cf", 0) in range(4)  # a straight line, up to the fourth degree
+    if not is_polynomial and given["cf"] != _NO_CURVE:
+        note = f"{path} is read as stored: its calibration of intensities is no polynomial"
+        warnings.warn(note, stacklevel=1)
     return Metadata(
         _calibration(width, given.get("unit"), height, given.get("yunit", given.get("unit"))),
         _seconds(_positive(given.get("finterval")), given.get("tunit", "s")),
         tuple(names),
         first_frame=given.get("mtlab_first_frame"),
+        polynomial=tuple(given[f"c{k}"] for k in range(5) if is_polynomial and f"c{k}" in given),
     )
 
 

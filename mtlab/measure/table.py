@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from mtlab.measure import shape
 from mtlab.measure.labels import LabelStream, bounding_boxes
 from mtlab.numerics.checks import InputError, check_mask, check_real, checked_frames
-from mtlab.numerics.clip import UNCALIBRATED
+from mtlab.numerics.clip import UNCALIBRATED, seconds
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,7 +103,10 @@ class Measurer:
 
     def rows(self, number: int, labels: np.ndarray, frame: np.ndarray | None) -> list[Row]:
         """The rows of one frame, whose labels are integers."""
-        time = self._time(number, frame, labels)
+        timed = labels if getattr(frame, "time", None) is None else frame
+        time = seconds(timed, number, self._interval)
+        own = getattr(timed, "time", None)  # it counts frames if it is not in seconds
+        moment = next(each for each in (time, own, number) if each is not None)
         width, height, unit = self.scale(frame, labels)
         self.units = {"length_unit": unit, "time_unit": "frame" if time is None else "s"}
         labels, rows = np.asarray(labels), []
@@ -113,7 +116,7 @@ class Measurer:
             row |= {"frame": number, "time": math.nan if time is None else time, "object": label}
             row["x"] += box[1].start * width
             row["y"] += box[0].start * height
-            row |= self._motion(label, number if time is None else time, row["x"], row["y"])
+            row |= self._motion(label, moment, row["x"], row["y"])
             if pixels is not None:
                 row |= shape.intensities(pixels, region)
             if self._properties:
@@ -125,16 +128,10 @@ class Measurer:
         """The names in the rows of such a frame, without further properties."""
         return [*COLUMNS, *shape.intensities(frame[:1, :1], np.ones((1, 1), bool))]
 
-    def _time(self, number: int, *sources: np.ndarray | None) -> float | None:
-        if self._interval is not None:
-            return number * float(self._interval)
-        times = (getattr(source, "time", None) for source in sources)
-        return next((time for time in times if time is not None), None)
-
     def scale(self, *sources: np.ndarray | None) -> tuple[float, float, str]:
         """A pixel's width and height, and their unit."""
         stated = (getattr(source, "calibration", UNCALIBRATED) for source in sources)
-        size, unit, aspect = max(stated, key=lambda each: each.pixel_size is not None)
+        size, unit, aspect = max(stated, key=lambda each: each.pixel_size is not None)[:3]
         if self._pixel_size is not None:
             size = float(self._pixel_size)
             unit = self._unit or ("pixel" if size == 1 else "unit")

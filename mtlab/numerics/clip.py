@@ -10,16 +10,20 @@ from mtlab.numerics.errors import InputError
 
 
 class Calibration(NamedTuple):
-    """A pixel's width in ``unit``, or None where that is unknown, and its width over its height."""
+    """A pixel's width in ``unit``, or None where that is unknown, and its width over its height.
+
+    ``time_unit`` is "frame" where times only count frames, as in a folder that skips numbers.
+    """
 
     pixel_size: float | None = None
     unit: str = "pixel"
     aspect: float = 1.0
+    time_unit: str = "s"
 
     def scaled(self, rows: float, columns: float) -> "Calibration":
         """The calibration of pixels that each span so many of these."""
         size = self.pixel_size and self.pixel_size * columns
-        return Calibration(size, self.unit, self.aspect * columns / rows)
+        return self._replace(pixel_size=size, aspect=self.aspect * columns / rows)
 
 
 UNCALIBRATED = Calibration()
@@ -43,6 +47,15 @@ class Frame(_Calibrated):
         frame = np.asarray(pixels).view(cls)
         frame.time, frame.calibration = time, calibration
         return frame
+
+
+def seconds(frame: Any, number: int, interval: float | None = None) -> float | None:
+    """The time of frame ``number``: by ``interval`` if given, else its own if in seconds."""
+    time = getattr(frame, "time", None)
+    counts_frames = time is not None and frame.calibration.time_unit == "frame"
+    if interval is None:
+        return None if counts_frames else time
+    return (frame.time if counts_frames else number) * float(interval)
 
 
 class Clip(_Calibrated):
@@ -87,8 +100,8 @@ class Clip(_Calibrated):
 
     @property
     def frame_interval(self) -> float | None:
-        """The median gap between frames in seconds, or None without times."""
-        if self.times is None or len(self.times) < 2:
+        """The median gap between frames in seconds, or None without such times."""
+        if self.times is None or len(self.times) < 2 or self.calibration.time_unit != "s":
             return None
         return float(np.median(np.abs(np.diff(self.times))))
 

@@ -12,6 +12,7 @@ import numpy as np
 from mtlab.io.files import PathLike, existing_path, local_path
 from mtlab.io.masks import save_labels
 from mtlab.numerics.checks import InputError, check_numbers
+from mtlab.numerics.clip import UNCALIBRATED
 
 FOLDER = "inputs"
 PATTERN = rf"{FOLDER}/[\w-]+\.(png|npy|npz)"
@@ -40,6 +41,8 @@ def save_input(folder: PathLike, role: str, array: Any) -> Path:
             raise InputError("the clip must be a path or an array")
         times = getattr(array, "times", None)
         stored: dict[str, Any] = {} if times is None else {"times": times}
+        if (unit := getattr(array, "calibration", UNCALIBRATED).time_unit) != "s":
+            stored["time_unit"] = unit
         np.savez(file := place / f"{name}.npz", frames=check_numbers(array, "the clip"), **stored)
     else:
         save_labels(file := place / f"{name}.png", array)

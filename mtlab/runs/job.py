@@ -81,7 +81,7 @@ class Job(ABC):
         """
         if inputs.get("clip") is None:
             raise InputError("the run has no input called 'clip'")
-        size, unit, _ = getattr(inputs["clip"], "calibration", UNCALIBRATED)
+        size, unit = getattr(inputs["clip"], "calibration", UNCALIBRATED)[:2]
         if size and self.pixel_size is None:  # the stored array will not hold its scale
             job = dataclasses.replace(self, pixel_size=size, unit=unit)
             return job.run(inputs, folder, solved=solved, progress=progress, extra=extra)
@@ -154,7 +154,8 @@ class Job(ABC):
         def add(number: int, labels: np.ndarray, frame: Frame) -> None:
             width, height, unit = measurer.scale(frame)
             if unit != "pixel":
-                frame = Frame(frame, frame.time, Calibration(width, unit, width / height))
+                scale = Calibration(width, unit, width / height, frame.calibration.time_unit)
+                frame = Frame(frame, frame.time, scale)
             for name, write in writers.items():
                 # Only a stack can hold a class 0.
                 shifted = self.textures and name != EXPORTS["tif"]

@@ -14,7 +14,8 @@ from mtlab.io import iter_masks
 from mtlab.io.exchange import LEFT_OUT
 from mtlab.io.files import existing_path, reading
 from mtlab.io.mask_reading import ROI_SUFFIXES
-from mtlab.io.numbering import number_masks
+from mtlab.io.masks import FRAME_NAME
+from mtlab.io.numbering import Numbering, number_masks
 from mtlab.measure.labels import LabelStream
 from mtlab.measure.scores import COLUMNS, Row, score_rows
 from mtlab.numerics.checks import InputError
@@ -86,23 +87,37 @@ def scored(
 ) -> list[Row]:
     """The rows of `score`. The command does without pandas, whose import would double its time."""
     clip = None
+    options: dict[str, Any] = {}
     if is_path(found):
         clip = _clip_of(path := existing_path(found))
         shape = _shape_of(truth) if path.suffix.lower() in ROI_SUFFIXES else None
-        found, textures = _read(path, shape, textures)
+        if _unclear(found):  # two such folders are taken to count alike
+            is_alike = bool(_unclear(truth))
+            options = {"numbered_from": (numbered_from or 0) if is_alike else numbered_from}
+            numbered_from = options["numbered_from"] if is_alike else None
+        found, textures = _read(path, shape, textures, **options)
     results = LabelStream(found, "the result")
     textures = results.textures if textures is None else textures
-    is_sure = True
+    if numbering := numbered_from is None and _unclear(truth, clip):
+        # Names like DAVIS's mostly count from 0, and their frame 0 is often left out.
+        if clip and 1 in numbering.files and not FRAME_NAME.fullmatch(numbering.files[1].name):
+            raise numbering.unclear(1)
+        numbered_from = 0  # which the scores will test
     if is_path(truth):
-        path = existing_path(truth)
-        if path.is_dir() and not (path / NAME).is_file():
-            is_sure = number_masks(path, clip, numbered_from).is_sure
-        options = {"clip": clip, "numbered_from": numbered_from}
+        path, options = existing_path(truth), {"clip": clip, "numbered_from": numbered_from}
         truth = _labelled(lambda: _read(path, results.shape, textures, **options)[0], path)
     elif numbered_from is not None:
         raise InputError("numbered_from is for truth in a folder of numbered masks")
     truths = LabelStream(truth, "the truth")
-    return score_rows(results, truths, textures, match, ignore, may_count_from_1=not is_sure)
+    return score_rows(results, truths, textures, match, ignore, may_count_from_1=bool(numbering))
+
+
+def _unclear(labels: Any, clip: Path | None = None) -> Numbering | None:
+    """The numbering of a folder of masks, if nothing tells whether it counts from 0 or from 1."""
+    if not (is_path(labels) and (path := existing_path(labels)).is_dir()) or (path / NAME).exists():
+        return None
+    numbering = number_masks(path, clip, None)
+    return None if numbering.is_sure else numbering
 
 
 def _labelled(read: Callable[[], Any], path: Path) -> Any:
@@ -132,7 +147,9 @@ def _labelled(read: Callable[[], Any], path: Path) -> Any:
 def _shape_of(truth: Any) -> tuple[int, ...] | None:
     """The size of the truth's frames, where it can be had without using up a stream."""
     if is_path(truth):
-        return LabelStream(_read(existing_path(truth), None, None)[0], "the truth").shape
+        options = {"numbered_from": 0} if _unclear(truth) else {}
+        truth = _read(existing_path(truth), None, None, **options)[0]
+        return LabelStream(truth, "the truth").shape
     return None if isinstance(truth, Iterator) else LabelStream(truth, "the truth").shape
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from mtlab.io.masks import save_frame
 from mtlab.numerics.checks import InputError
-from mtlab.numerics.clip import Frame
+from mtlab.numerics.clip import Frame, seconds
 from mtlab.numerics.threads import in_background, thread_count
 from mtlab.plot import as_rgb, overlay
 from mtlab.runs.job import Job
@@ -52,7 +52,7 @@ def write_sequence(
         save_frame(drafts / name, number, mask)
         shown = as_rgb(frame, levels) if levels else frame
         picture = overlay(shown, labels, numbers=not job.textures)
-        video.add(picture, frame.time, aspect=frame.calibration.aspect)
+        video.add(picture, seconds(frame, number), aspect=frame.calibration.aspect)
         export(number, labels, frame)
         table.add(number, labels, frame)
 

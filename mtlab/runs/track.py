@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -57,9 +58,13 @@ class TrackJob(Job):
 
         def solve(stream: Iterator[Frame]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             nonlocal lost
+            stream = chain([first := next(stream)], stream)
             for step in mtlab.iter_tracking(stream, mask, **options) if solved is None else solved:
                 rows = [row | {"frame": self.start + step.index} for row in step.rows]
-                if self.frame_interval:
+                if first.calibration.time_unit == "frame":
+                    interval = self.frame_interval or np.nan
+                    rows = [row | {"time": row["time"] * interval} for row in rows]
+                elif self.frame_interval:
                     rows = [row | {"time": row["frame"] * self.frame_interval} for row in rows]
                 table.writerows([cell(row[name]) for name in COLUMNS] for row in rows)
                 lost += any(row["status"] == "lost" for row in rows)

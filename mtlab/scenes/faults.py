@@ -30,7 +30,9 @@ def add_noise(frames: ArrayLike, sigma: float, *, seed: int = 0) -> np.ndarray:
     clean = check_numbers(frames, "the frames")
     span = 255 if clean.dtype == np.uint8 else float(clean.max()) - float(clean.min())
     noise = np.random.default_rng(check_whole(seed, "seed")).standard_normal(clean.shape, "f4")
-    noisy = clean + noise * np.float32(check_real(sigma, "sigma", 0) * span / 255)
+    noise *= np.float32(check_real(sigma, "sigma", 0) * span / 255)
+    noisy = noise.astype(np.result_type(clean, noise), copy=False)
+    noisy += clean
     return _timed_like(frames, _as_type(noisy, clean.dtype))
 
 
@@ -78,8 +80,9 @@ def add_shake(frames: ArrayLike, pixels: float = 1.0, *, seed: int = 0) -> np.nd
 
 
 def _as_type(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """``values`` rounded to fit ``dtype``. They are overwritten."""
     if dtype.kind in "iu":
-        values = np.clip(np.rint(values), np.iinfo(dtype).min, np.iinfo(dtype).max)
+        np.clip(np.rint(values, out=values), np.iinfo(dtype).min, np.iinfo(dtype).max, out=values)
     return values.astype(dtype)
 
 

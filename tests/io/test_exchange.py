@@ -119,7 +119,8 @@ def test_a_colour_keeps_its_label_through_a_folder_of_some_frames():
     Path("truth").mkdir()
     for frame, row in frames.items():
         Image.fromarray(paints[[row] * 4]).save(f"truth/take2_{frame}_v1.png")
-    assert {frame: labels[0].tolist() for frame, labels in iter_masks("truth")} == frames
+    found = iter_masks("truth", numbered_from=0)
+    assert {frame: labels[0].tolist() for frame, labels in found} == frames
 
 
 def test_rois_as_people_draw_them():

@@ -83,7 +83,7 @@ def test_imagej_scale(unit):
     facts = {"axes": "TYX", "unit": unit, "finterval": 1.5, "tunit": "min", "fps": 7}
     tifffile.imwrite("a.tif", DATA[:, 0, 0], imagej=True, resolution=(4, 2), metadata=facts)
     clip = read_video("a.tif", 2)
-    assert clip.calibration == (0.25, "µm", 0.5)
+    assert clip.calibration[:3] == (0.25, "µm", 0.5)
     assert_allclose(clip.times, [180, 270, 360])
     assert next(iter_frames("a.tif")).calibration == clip.calibration
 
@@ -104,7 +104,7 @@ def test_ome_scale_names_and_times():
         read_video("a.ome.tif")
     clip = read_video("a.ome.tif", channel="gfp")
     assert_array_equal(clip, DATA[:, 0, 1])
-    assert clip.calibration == (650, "nm", pytest.approx(1))
+    assert clip.calibration[:3] == (650, "nm", pytest.approx(1))
     assert clip.frame_interval == pytest.approx(0.2)
     facts["Plane"] = {"DeltaT": [0, 1, 2, 3, 4, 6, 7, 10, 11, 15]}
     tifffile.imwrite("a.ome.tif", DATA[:, 0], metadata=facts)

@@ -8,7 +8,7 @@ import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageOps
 
-from mtlab import InputError, iter_frames, read_image, read_video
+from mtlab import InputError, iter_frames, measure, read_image, read_video
 
 
 def folder_of(frames, names, folder="clip"):
@@ -220,3 +220,66 @@ def test_an_animation_in_a_folder_is_not_cut_to_one_frame(grey):
     first.save(folder_of(grey, "{}.png") / "5.png", save_all=True, append_images=rest)
     with pytest.raises(InputError, match=r"5\.png holds several frames"):
         read_video("clip")
+
+
+@pytest.mark.parametrize(
+    ("stems", "times"),
+    [
+        ("f1 f2 f4 f5 f9", [0, 1, 3, 4, 8]),
+        ("f0 f5 f10 f20 f25", [0, 1, 2, 4, 5]),
+        ("t0.5 t1 t1.5 t2.5 t3", [0, 1, 2, 4, 5]),
+        ("f7_280ms f8_320ms f10_400ms f11_440ms f12_480ms", [0, 1, 3, 4, 5]),
+        ("095958 095959 100000 100002 100003", [0, 1, 2, 4, 5]),
+        ("2024-02-27 2024-02-28 2024-02-29 2024-03-02 2024-03-03", [0, 1, 2, 4, 5]),
+        ("A1_00d16h00m A1_00d20h00m A1_01d00h00m A1_01d08h00m A1_01d12h00m", [0, 1, 2, 4, 5]),
+        ("f0 f5 f10 f15 f20", None),
+        ("0ms 33ms 67ms 100ms 133ms", None),
+        ("a_0958 a_0959 a_1000 a_1001 a_1002", None),
+        ("20240130 20240131 20240201 20240202 20240203", None),
+        ("20241231_235958 20241231_235959 20250101_000000 20250101_000001", None),
+        ("IMG_9998 IMG_9999 IMG_0001 IMG_0002 IMG_0003", None),
+    ],
+)
+def test_skipped_numbers_are_gaps_in_time(grey, stems, times):
+    names = [f"{stem}.png" for stem in stems.split()]
+    clip = read_video(folder_of(grey[: len(names)], names))
+    assert_array_equal(clip, grey[: len(names)])
+    assert_array_equal(clip.times, times)
+    assert_array_equal(read_video("clip", 3).times, times and times[3:])
+    assert clip.frame_interval is None
+
+
+def test_speeds_allow_for_skipped_numbers():
+    numbers = [1, 2, 3, 6, 7]
+    masks = np.array([np.roll(np.eye(24, 64, dtype=bool), 2 * k, 1) for k in numbers])
+    clip = read_video(folder_of(masks, [f"f{k}.png" for k in numbers]))
+    table = measure(masks, clip)
+    assert (table["speed"][1:].tolist(), table.attrs["time_unit"]) == ([2] * 4, "frame")
+    assert measure(masks, clip, frame_interval=0.5)["time"].tolist() == [0, 0.5, 1, 2.5, 3]
+    for k, frame in zip(numbers, np.asarray(clip), strict=True):
+        tifffile.imwrite(f"t{k}.tif", frame, imagej=True, metadata={"finterval": 10})
+    assert read_video(".").times.tolist() == [0, 10, 20, 50, 60]
+
+
+@pytest.mark.parametrize("second", [1, 2])
+@pytest.mark.parametrize(
+    "pattern", ["img ({})", "img({})", "img_{}", "img {}", "img{}", "take3-{}"]
+)
+def test_a_first_frame_without_a_number(grey, pattern, second):
+    stems = [pattern.format("").rstrip("()_ -"), *map(pattern.format, range(second, second + 11))]
+    clip = read_video(folder_of(grey, [f"{stem}.png" for stem in stems]))
+    assert_array_equal(clip, grey)
+    assert clip.times is None
+
+
+def test_a_picture_that_may_be_the_first_frame_is_refused(grey):
+    with pytest.raises(InputError, match=r"img\.png may be the first frame"):
+        read_video(folder_of(grey[:3], ["img.png", "img_001.png", "img_002.png"]))
+
+
+def test_imagej_stores_signed_and_calibrated_values_as_unsigned(grey):
+    signed, line = grey.astype(np.int16) - 100, {"axes": "TYX", "cf": 0, "c0": -32768.0, "c1": 1.0}
+    tifffile.imwrite("a.tif", np.uint16(signed.astype(int) + 32768), imagej=True, metadata=line)
+    assert_array_equal(read_video("a.tif"), signed, strict=True)
+    tifffile.imwrite("a.tif", grey, imagej=True, metadata=line | {"c0": 3, "c1": 0.5})
+    assert_array_equal(read_video("a.tif"), 3 + grey / 2)

@@ -54,6 +54,6 @@ def test_a_reversed_clip_keeps_its_times():
 
 def test_pixels_grow_with_the_step_of_a_slice():
     clip = Clip(np.zeros((3, 8, 12)), calibration=Calibration(0.5, "µm"))
-    assert next(checked_frames(clip[1:, 2:].copy())).calibration == (0.5, "µm", 1)
-    assert clip[:, ::2, ::-2].calibration == (1, "µm", 1)
-    assert clip[..., ::4].calibration == (2, "µm", 4)
+    assert next(checked_frames(clip[1:, 2:].copy())).calibration[:3] == (0.5, "µm", 1)
+    assert clip[:, ::2, ::-2].calibration[:3] == (1, "µm", 1)
+    assert clip[..., ::4].calibration[:3] == (2, "µm", 4)

@@ -58,7 +58,7 @@ def test_other_numbers_are_pointed_out_and_a_users_table_is_kept(command, object
 @pytest.mark.parametrize(
     ("pattern", "numbers", "cause"),
     [
-        ("frame_{:04}.png", (1, 4, 7), "first frame or its second"),
+        ("frame_{:04}.png", (1, 4, 7), "if its folder counts from 1"),
         ("frame_{:04}.png", (3, 6), "better one frame earlier"),
         ("{:05}.png", (1, 5), "better one frame earlier"),
         ("frame_{:04}.png", (4, 8), None),

@@ -1,12 +1,22 @@
 """Masks and truth as other programs number and save them."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from mtlab import InputError, read_mask, score, sweep, write_mask, write_masks, write_video
+from mtlab import (
+    InputError,
+    read_mask,
+    read_video,
+    score,
+    sweep,
+    write_mask,
+    write_masks,
+    write_video,
+)
 from mtlab.io import iter_masks, read_objects
 from mtlab.runs.track import TrackJob
 
@@ -92,3 +102,30 @@ def test_a_sweep_runs_again_when_a_folder_of_truth_changes(tmp_path):
     assert [kept(), kept()] == [0, 1]
     write_mask(truth / "truth_0000.png", MASKS[1], overwrite=True)
     assert kept() == 0
+
+
+def test_a_folder_that_may_count_from_1_gives_no_mask_a_frame_late(tmp_path):
+    truth = save(tmp_path / "truth", {2: 255 * MASKS[1], 3: 255 * MASKS[2]})
+    write_video(tmp_path / "clip.mkv", np.uint8(40 + 150 * MASKS))
+    inputs = {"clip": tmp_path / "clip.mkv", "mask": truth}
+    with pytest.raises(InputError, match=r"truth_0003\.png may be of frame 3 or"):
+        TrackJob(at=2).run(inputs, tmp_path / "run", progress=False)
+    with pytest.raises(InputError, match="numbered_from"):
+        next(iter_masks(truth))
+    with pytest.raises(InputError, match="numbered_from"):
+        score(truth, MASKS[1:3])
+    assert score(truth, dict(enumerate(MASKS[1:3], 1)), numbered_from=1)["iou"].min() == 1
+    assert score(truth, truth)["iou"].min() == 1
+    write_masks(tmp_path / "own", MASKS[2:4], start=2)
+    assert_array_equal(read_mask(tmp_path / "own", 2), MASKS[2])
+
+
+def test_a_run_on_a_folder_with_skipped_numbers_invents_no_seconds(tmp_path):
+    clip = save(tmp_path / "frame", {k: 40 + 150 * MASKS[k] for k in (0, 1, 3, 4)})
+    for given in clip, read_video(clip):
+        for interval, times in (None, [np.nan] * 4), (2, [0, 2, 6, 8]):
+            job = TrackJob(frame_interval=interval)
+            job.run({"clip": given, "mask": MASKS[0]}, tmp_path / "run", progress=False)
+            for name in "track.csv", "measurements.csv":
+                assert_array_equal(pd.read_csv(tmp_path / "run" / name)["time"], times)
+    assert read_video(tmp_path / "run/overlay.mp4").frame_interval == pytest.approx(0.04)
