@@ -208,7 +208,7 @@ def test_a_clip_plays_inline(page):
 
 # From a clip to saved results and back.
 
-SHAPE, COUNT = (240, 660), 64  # wider than a panel's picture
+SHAPE, COUNT = (160, 660), 64  # wider than a panel's picture
 
 SETUP = """\
 import os, mtlab, numpy as np
