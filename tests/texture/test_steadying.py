@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtlab import TextureModel, motion_maps, segment_textures, track_textures
+from mtlab import TextureModel, motion_maps, scenes, segment_textures, track_textures
 from mtlab import adjusted_rand_index as ari
 
 SHAPE, MARGIN = (120, 160), 60
@@ -135,3 +135,8 @@ def test_a_clip_that_needs_no_steadying_is_untouched(world, compose, kind):
     camera = segment_textures(frames).camera
     assert not camera.path.any()
     assert (camera.gain == 1).all()
+
+
+@pytest.mark.parametrize("name", ["fountain", "ocean-steam", "trees"])
+def test_the_rendered_scenes_have_a_still_camera(name):
+    assert not segment_textures(scenes.load(name).frames).camera.path.any()

@@ -21,7 +21,6 @@ _COARSE_NOISE = 0.07  # the share of white noise's variance that is left on the 
 _SHADING = 1.8  # coarse pixels; smoother change may be light
 _MOVING = (0.02, 0.15)  # shares of moving pixels, from "still" to "moving"
 _RIM = 4  # coarse pixels
-_LAG = 2  # bursts between the pictures that are compared where regions move
 
 
 class _Ground(NamedTuple):
@@ -41,19 +40,6 @@ def clip_activity(data: MotionData, settings: Settings) -> np.ndarray:
     return _log_ratio(
         np.square(ground.detail).mean(0) + share * ground.change.mean(0), ground, settings
     )
-
-
-def burst_activity(data: MotionData, settings: Settings) -> np.ndarray:
-    """The same for each burst, (B, h, w). A pixel must differ from both its past and its future."""
-    ground = _ground(data)
-    times, last = np.arange(len(ground.detail)), len(ground.detail) - 1
-    others = (
-        np.where(times < _LAG, times + _LAG, times - _LAG),
-        np.where(times > last - _LAG, times - _LAG, times + _LAG),
-    )
-    before, after = (np.square(ground.detail - ground.detail[t.clip(0, last)]) for t in others)
-    powers = np.minimum(before, after) + ground.change
-    return np.array([_log_ratio(power, ground, settings) for power in powers])
 
 
 def noise_share(data: MotionData) -> float:

@@ -6,10 +6,9 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
-from mtlab.numerics.images import distance_inside, resize
+from mtlab.numerics.images import distance_inside
 from mtlab.numerics.sampling import spread_sample
 from mtlab.numerics.threads import in_threads
-from mtlab.texture.default.activity import burst_activity
 from mtlab.texture.default.patches import Patches, single_patches
 from mtlab.texture.default.settings import Settings
 from mtlab.texture.field.data import MotionData, once
@@ -23,12 +22,9 @@ class Cues(NamedTuple):
 
     Attributes
     ----------
-    pooling : (P, B)
-        Each picture's weights on the bursts.
     patches : Patches
     levels : (L, P, H, W)
-        Numbers that are even within a class: the log power of change, the user's channels and,
-        burst by burst, the activity.
+        Numbers that are even within a class: the log power of change, and the user's channels.
     least : (L,)
         The least variance of each.
     weights : (L,)
@@ -37,7 +33,6 @@ class Cues(NamedTuple):
         Each pixel's bin in a colour histogram.
     """
 
-    pooling: np.ndarray
     patches: Patches
     levels: np.ndarray
     least: np.ndarray
@@ -47,35 +42,21 @@ class Cues(NamedTuple):
 
 @once
 def cues_of(data: MotionData, by_burst: bool, settings: Settings) -> Cues:
-    """The cues of each burst, helped by its neighbours, or of all bursts as one picture."""
-    count, (of_power, _, of_activity) = len(data.greys), settings.pixel_scales
-    near = settings.pooling * (np.eye(count, k=1) + np.eye(count, k=-1))
-    pooling = np.eye(count) + near if by_burst else np.ones((1, count))
-    pooling = (pooling / pooling.sum(1, keepdims=True)).astype(np.float32)
-    power = np.tensordot(pooling, data.power, 1) if by_burst else data.mean_power[None]
-    cues = [
-        (
-            np.log1p(power * np.float32(2 / data.units.power)),
-            0.05,
-            settings.activity_weight * of_power,
-        )
-    ]
+    """The cues of each burst, or of all bursts as one picture."""
+    power = data.power if by_burst else data.mean_power[None]
+    level = np.log1p(power * np.float32(2 / data.units.power))
+    cues = [(level, 0.05, settings.activity_weight * settings.power_scale)]
     if data.features is not None:
         own = np.moveaxis(data.features if by_burst else data.features.mean(0)[None], -1, 0)
         for channel in own:
             weight = settings.feature_weight / np.sqrt(len(own))
             cues.append((np.broadcast_to(channel, power.shape), 0.01 * channel.var() or 1, weight))
-    if by_burst:
-        activity = np.array(
-            [resize(each, data.trusted.shape) for each in burst_activity(data, settings)]
-        )
-        cues.append((activity, 0.05, settings.activity_weight * of_activity))
     levels, least, weights = (np.array(part, np.float32) for part in zip(*cues, strict=True))
     colours = data.colours if by_burst else data.mean_colours[None]
     # With few frames to go on, the shape across time is worth its cost.
-    few = by_burst or count < 4
+    few = by_burst or len(data.greys) < 4
     patches = Patches(data.changes, data.trusted) if few else single_patches(data)
-    return Cues(pooling, patches, levels, least, weights, _colour_bins(colours, data))
+    return Cues(patches, levels, least, weights, _colour_bins(colours, data))
 
 
 def _colour_bins(colours: np.ndarray, data: MotionData) -> np.ndarray:
@@ -101,7 +82,7 @@ class ClassModel(NamedTuple):
     @classmethod
     def fit(cls, cues: Cues, weights: np.ndarray) -> Self:
         """Fit to the pixels with (P, H, W) ``weights`` above 0."""
-        sites = spread_sample(weights.max(0) > 0, 8000 // cues.pooling.shape[1])
+        sites = spread_sample(weights.max(0) > 0, 8000 // cues.patches.bursts)
         shape = cues.patches.shape(sites, weights.reshape(len(weights), -1)[:, sites])
         shares = (weights / weights.sum()).ravel()
         levels = cues.levels.reshape(len(cues.levels), -1)
@@ -121,24 +102,27 @@ def class_evidence(
 ) -> np.ndarray:
     """The (K, P, H, W) log-likelihoods of K classes.
 
-    Colour and activity spread beyond a moving boundary, so they count by how ``soft`` it is.
+    Colour spreads beyond a moving boundary, so it counts by how ``soft`` the boundary is.
     """
 
     def log_likelihoods(model: ClassModel) -> tuple[np.ndarray, ...]:
         means, spreads = (values[:, None, None, None] for values in (model.means, model.spreads))
         student = np.log1p(np.square((cues.levels - means) / spreads) / 4)
+        shape = cues.patches.log_likelihood(model.shape)
         return (
-            np.tensordot(cues.pooling, cues.patches.log_likelihood(model.shape), 1),
+            shape if len(shape) == len(cues.colours) else shape.mean(0, keepdims=True),
             -2.5 * student - np.log(spreads),  # four degrees of freedom
             model.colours[cues.colours],
         )
 
     shape, levels, colours = map(np.array, zip(*in_threads(log_likelihoods, models), strict=True))
     levels, colours = (np.maximum(e - e.max(0), -_MOST_SURPRISE) for e in (levels, colours))
-    weights = cues.weights.copy()
-    weights[-1] *= soft
-    colour = soft * settings.colour_weight * settings.pixel_scales[1]
-    return settings.shape_weight * shape + np.tensordot(weights, levels, (0, 1)) + colour * colours
+    colour = soft * settings.colour_weight * settings.colour_scale
+    return (
+        settings.shape_weight * shape
+        + np.tensordot(cues.weights, levels, (0, 1))
+        + colour * colours
+    )
 
 
 def scaled(evidence: np.ndarray, unit: float, most: float) -> np.ndarray:

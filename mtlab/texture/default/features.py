@@ -16,7 +16,6 @@ _NOISY = (0.15, 0.4)  # shares of noise at which coarse shapes begin to count, a
 _DIMENSIONS = 16  # principal components that are kept
 _DIFFUSIONS = 60  # enough to cross a third of the picture
 _STEEPNESS = 2.8  # of the step from still to lively
-_LEAST_GROUND = 0.03  # of the cells; less still ground counts for less
 
 
 def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Settings) -> CellGraph:
@@ -33,12 +32,14 @@ def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Setti
     steps = np.square(colours[one] - colours[other]).sum(1)
     steps *= settings.colour_weight / (steps.sum() / max(len(steps), 1) or 1)
     ratio = np.expm1(activity[:, 0])
-    levels, own, lively = _liveliness(ratio, steps, cells, settings)
+    own, lively = _liveliness(ratio, steps, cells, settings)
     # What little changes in a still cell is the codec's doing, so all still cells look alike.
     trust = settings.still_detail + (1 - settings.still_detail) * own
     texture = np.hstack([shapes, field])
     texture = (texture - np.average(texture, 0, trust**2)) * trust[:, None]
-    features = np.hstack([texture, settings.activity_weight * levels])
+    features = np.hstack(
+        [texture, settings.activity_weight * settings.lively_scale * lively[:, None]]
+    )
     if data.features is not None:
         extra = _own_features(cells.means(data.features.mean(0)), cells, features.var(0).sum())
         features = np.hstack([features, settings.feature_weight * extra])
@@ -60,8 +61,8 @@ def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Setti
 
 def _liveliness(
     ratio: np.ndarray, colour_steps: np.ndarray, cells: Cells, settings: Settings
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The (N, 2) features of activity, and how lively each cell is, alone and with its colour."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """How lively each cell is, from 0 to 1, alone and with its colour."""
     half = settings.still_level + settings.still_share * np.quantile(ratio, 0.97) + 1e-9
     own = 1 - 1 / (1 + (ratio / half) ** _STEEPNESS)
     # Calm water is water: a cell is lively if most of the stretch of its colour is.
@@ -69,13 +70,7 @@ def _liveliness(
     ties = 2 * len(own) * alike * cells.lengths / cells.lengths.sum()
     around = diffused(own[:, None], cells.ends, ties, _DIFFUSIONS)[:, 0]
     spread = np.interp(around, settings.spreading, [0, min(settings.colour_weight, 1)])
-    lively = np.maximum(own, spread)
-    # Ground that is truly still, and not just calmer, stands further from all that moves.
-    calm = 1 - lively
-    dead = calm @ (ratio < settings.still_level) / (calm.sum() + _LEAST_GROUND * len(ratio))
-    of_log, of_step, of_ground = settings.activity_scales
-    levels = of_log * np.log(ratio + half), (of_step + of_ground * dead) * lively
-    return np.transpose(levels), own, lively
+    return own, np.maximum(own, spread)
 
 
 def _principal(features: np.ndarray, sizes: np.ndarray, most: int) -> np.ndarray:
@@ -104,7 +99,6 @@ def _field_features(data: MotionData, cells: Cells, settings: Settings) -> np.nd
 
     The finer scale adds the correlations with the neighbours two pixels away.
     """
-    variance, near, past, far = settings.field_scales
     features = []
     for scale, reaches in ((data.coarse, (1, 2)), (data.coarse.coarse, (1,))):
         x, before = scale.x, scale.compressed[:, 0] * (scale.motion.shape[1] > 1)
@@ -112,8 +106,10 @@ def _field_features(data: MotionData, cells: Cells, settings: Settings) -> np.nd
         sums = np.dstack([np.einsum("bij,bij->ij", x, each) for each in partners])
         moments = cells.means(sums) / len(x)
         power = moments[:, :1] + 0.02
-        weights = np.repeat([past, near, far], [1, 4, 4 * (len(reaches) - 1)])
-        features += [variance * np.log(power), weights * moments[:, 1:] / power]
+        features += [
+            settings.variance_scale * np.log(power),
+            settings.correlation_scale * moments[:, 1:] / power,
+        ]
     return np.hstack(features)
 
 

@@ -12,7 +12,6 @@ from mtlab.texture.default import evidence
 from mtlab.texture.default.drift import drift_offsets, shifted
 from mtlab.texture.default.evidence import ClassModel
 from mtlab.texture.default.seams import (
-    boundary_seams,
     boundary_weights,
     mean_seams,
     purity,
@@ -126,10 +125,10 @@ class _Initial(NamedTuple):
 
 @serial_blas()
 def _initial_labels(problem: Problem, chunk: Chunk, settings: Settings) -> _Initial:
-    """The best of the starts that suppose that boundaries stand, drift, or are briefly seen."""
+    """The more distinct of the starts that suppose that boundaries stand, or drift."""
     data, count = problem.data, len(problem.data.greys)
 
-    def tried(view: MotionData, at: int, doubt: float = 0.0) -> _Initial:
+    def tried(view: MotionData, at: int, doubt: float) -> _Initial:
         start = best_start(replace(problem, data=view), settings)
         labels = without_gaps(start.labels, problem.marks)
         return _Initial(
@@ -138,27 +137,10 @@ def _initial_labels(problem: Problem, chunk: Chunk, settings: Settings) -> _Init
 
     scribbled = problem.marks.max() >= 0
     opening = data.part(0, _SCRIBBLED) if scribbled else data
-    best = tried(opening, len(opening.greys) // 2)
-    if not scribbled and best.distinctness < settings.clear_start and count > _SCRIBBLED:
-        # Fewer frames give noisier features, whose classes look more distinct than they are.
-        of_drift, of_burst = settings.start_doubts
+    views = [(opening, len(opening.greys) // 2, 0.0)]
+    if not scribbled and chunk.offsets.any():
         drifting = data.rearranged(lambda bursts: shifted(bursts, -chunk.offsets))
-        views = [(drifting, count // 2, of_drift)]
-        views += [(data.part(at, at + 1), at, of_burst) for at in (count // 4, 3 * count // 4)]
-        starts = [best, *in_threads(lambda view: tried(*view), views)]
-        # The most distinct start settles the number of classes, since more would have more merit.
-        highest = max(starts, key=lambda each: each.distinctness).labels.max()
-        rivals = [each for each in starts if each.labels.max() == highest]
-        merits = in_threads(lambda each: _merit(each, data, settings), rivals)
-        best = rivals[np.argmax(merits)]
+        views.append((drifting, count // 2, settings.drift_doubt))
+    best = max(in_threads(lambda view: tried(*view), views), key=lambda each: each.distinctness)
     rename = np.argsort(calm_first(best.labels, data, problem.marks)).astype(np.int16)
     return best._replace(labels=rename[best.labels])
-
-
-def _merit(start: _Initial, data: MotionData, settings: Settings) -> float:
-    """A right start's classes are distinct, and a cut by their models runs along a long seam."""
-    trial = Chunk(data.part(start.at, start.at + 1), 1.0, settings)
-    (labels,) = trial.follow(trial.fit({0: start.labels}, []), start.labels, 0)
-    seams = boundary_seams(mean_seams(trial.data), labels)
-    support = seams.sum() / np.sqrt(max(len(seams), 1) * np.sqrt(labels.size))
-    return float(support + settings.start_odds * start.distinctness)

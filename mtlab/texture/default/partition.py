@@ -59,17 +59,14 @@ class CellGraph:
     def partitions(self, count: int) -> list[np.ndarray]:
         """Different local minima with ``count`` classes, from merging and from seeded k-means."""
         settings = self._settings
-        merged = [
-            np.where(self.tags < 0, self._merged(count, k), self.tags)
-            for k in settings.seam_respect
-        ]
-        starts = [merged[0].copy()] + [self._seeded(count, run) for run in range(settings.restarts)]
+        merged = np.where(self.tags < 0, self._merged(count), self.tags)
+        starts = [merged.copy()] + [self._seeded(count, run) for run in range(settings.restarts)]
         graph = self._first, self._others, self._prices
         variance = self.variance + settings.least_variance + 1e-9
         for classes in starts:
             _polish(self.features, self.sizes, *graph, self.tags, variance, count, classes)
         # The polish weighs a seam pixel by pixel, and may leave one that is clear only as a whole.
-        found = {classes.tobytes(): classes for classes in [*starts, *merged]}.values()
+        found = {classes.tobytes(): classes for classes in [*starts, merged]}.values()
         most = max(len(np.unique(classes)) for classes in found)
         return [classes for classes in found if len(np.unique(classes)) == most]
 
@@ -92,20 +89,17 @@ class CellGraph:
         return classes
 
     @cached_property
-    def _regions(self) -> dict[float, np.ndarray]:
-        """Each cell's region once few are left, for each degree of respect for seams."""
-        found, few = {}, max(_FEW, int(self.tags.max()) + 1)
-        for respect in self._settings.seam_respect:
-            regions = np.arange(len(self.sizes))
-            means, sizes, ends = self.features.copy(), self.sizes.copy(), self.ends.copy()
-            lengths, seams, tags = self.lengths.copy(), respect * self.seams, self.tags.copy()
-            _merge_neighbours(means, sizes, ends, lengths, seams, tags, few, regions)
-            found[respect] = np.unique(regions, return_inverse=True)[1]
-        return found
+    def _regions(self) -> np.ndarray:
+        """Each cell's region once few are left."""
+        regions, few = np.arange(len(self.sizes)), max(_FEW, int(self.tags.max()) + 1)
+        means, sizes, ends = self.features.copy(), self.sizes.copy(), self.ends.copy()
+        lengths, seams = self.lengths.copy(), self._settings.seam_respect * self.seams
+        _merge_neighbours(means, sizes, ends, lengths, seams, self.tags.copy(), few, regions)
+        return np.unique(regions, return_inverse=True)[1]
 
-    def _merged(self, count: int, respect: float) -> np.ndarray:
+    def _merged(self, count: int) -> np.ndarray:
         """Merge the few regions further. Those that do not touch count as touching a little."""
-        regions = self._regions[respect]
+        regions, respect = self._regions, self._settings.seam_respect
         sizes, means = self.class_means(regions)
         tags, joined = np.full(len(sizes), -1), np.arange(len(sizes))
         np.maximum.at(tags, regions, self.tags)

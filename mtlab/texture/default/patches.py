@@ -20,7 +20,7 @@ class Patches:
     """The patches of (B, 1 or 2, H, W) changes, each a vector of ``size`` 9 or 18."""
 
     def __init__(self, changes: np.ndarray, trusted: np.ndarray) -> None:
-        self.size = PATCH_PIXELS * changes.shape[1]
+        self.bursts, self.size = len(changes), PATCH_PIXELS * changes.shape[1]
         self._padded = np.pad(changes, [(0, 0), (0, 0), (1, 1), (1, 1)], "reflect")
         sites = spread_sample(trusted, 8000 // len(changes))
         weights = np.full((len(changes), 1, len(sites)), 1 / (len(changes) * len(sites)))

@@ -29,28 +29,20 @@ class Settings:
     faint: float = 0.013  # change below this share of the picture's contrast is not motion
     still_level: float = 0.75  # a cell is half still at this ratio of change to the ground's,
     still_share: float = 0.011  # plus this share of the liveliest cells' ratio
-    still_detail: float = 0.25  # how much a still cell's grain counts; it is mostly the codec's
+    still_detail: float = 0.5  # how much a still cell's grain counts; it is mostly the codec's
     colour_reach: float = 0.2  # activity spreads over squared colour steps of this many means
     spreading: tuple[float, ...] = (0.46, 0.7)  # lively shares of a colour that enliven the rest
 
     # The start
     cells: int = 300  # about how many it describes
     restarts: int = 4  # runs of k-means, beside merging
-    field_scales: tuple[float, ...] = (
-        0.2,
-        1.5,
-        1.8,
-        2.0,
-    )  # log variance; near, past, far correlations
-    activity_scales: tuple[float, ...] = (
-        0.15,
-        2.0,
-        1.5,
-    )  # its log; calm to lively; still to lively
+    variance_scale: float = 0.2  # of the field's log variance, among the features
+    correlation_scale: float = 1.8  # of its correlations
+    lively_scale: float = 2.5  # of the step from still to lively
     least_variance: float = 0.05  # features that vary less are not worth a border
     border_price: float = 0.1  # raising it makes the start's regions rounder
     colour_discount: float = 0.54  # the share of that price which a colour edge saves
-    seam_respect: tuple[float, ...] = (3.3, 15.0)  # how much seams delay merging, in each run
+    seam_respect: float = 3.3  # how much seams delay merging
     clear_seam: float = 0.45  # the mean seam strength that chance does not reach along a boundary
     seam_reward: float = 4.0  # what more than that earns a grouping
     shrinkage: float = 0.13  # of the classes' covariance, as a share of its trace
@@ -62,17 +54,15 @@ class Settings:
     gamma: float = 1.4  # a pixel of boundary
     anchor: float = 0.5  # changing a label far from any boundary; four times that along seams
     most_evidence: float = 1.5  # the cap on one pixel's evidence
-    cell_share: float = 0.55  # of the cells' evidence beside the pixels', at soft boundaries
-    pixel_scales: tuple[float, ...] = (0.08, 0.05, 0.1)  # power of change; colour; activity
+    cell_share: float = 0.5  # of the cells' evidence beside the pixels', at soft boundaries
+    power_scale: float = 0.06  # of a pixel's power of change, beside its patch's shape
+    colour_scale: float = 0.05  # of its colour
 
     # Boundaries that move
-    drift: float = 12.0  # grid pixels that one may go in a frame without clear evidence
-    pooling: float = 0.4  # the weight of the bursts before and after, beside a burst's own
+    drift: float = 8.0  # grid pixels that one may go in a frame without clear evidence
     moving_gamma: float = 1.6
-    moving_anchor: float = 0.5
-    clear_start: float = 3.0  # the log odds at which a standing start is not tried against others
-    start_doubts: tuple[float, ...] = (0.25, 2.0)  # taken off a drifting and a single-burst start's
-    start_odds: float = 0.2  # the weight of a start's log odds, beside the seam that it finds
+    moving_anchor: float = 0.7
+    drift_doubt: float = 0.25  # taken off a drifting start's log odds
 
     def __post_init__(self) -> None:
         for name in (each.name for each in fields(Settings)):

@@ -13,6 +13,7 @@ _PARALLAX = 0.12  # or this share of that motion, if it is more
 _PERSPECTIVE = 2.0  # the prior's width, in units of the motion times the ground's breadth
 _LEAST_GROUND = 6  # corners
 _SURE_GROUND = 15  # and to show that a camera has begun to move, unless it shakes
+_GROWTH = 1.5  # ground whose change grows more may be slow steam, and needs more corners
 _CLEAR = 2.0  # pixels that the camera must move for each unit of change in the ground itself
 _CALMER = 0.6  # steadying must leave no more than this share of the usual corner's motion
 _NEGLIGIBLE = 0.02  # pixels
@@ -41,7 +42,10 @@ def camera_poses(
         return None
     moving = moving or _shakes(tracks)
     ground = _ground(start, tracks, moving)
-    if ground.sum() < (_LEAST_GROUND if moving else least):
+    if ground.sum() < _LEAST_GROUND:
+        return None
+    first, last = median(changes[[0, -1]][:, lasting][:, ground]).clip(1e-3, 1)
+    if not moving and ground.sum() < _SURE_GROUND * np.clip(last / first / _GROWTH, 1, _GROWTH):
         return None
     found = _fitted_poses(start, tracks, ground)
     followed = mapped(found, start)
@@ -49,7 +53,7 @@ def camera_poses(
     moved = np.sqrt(np.mean(np.abs(followed - start)[:, ground] ** 2, 1))
     seen = scatter < 2 * _tolerance(moved)
     # Leaves that flutter in place may also creep a little together. That is no reason to steady.
-    own = 0 if moving else _CLEAR * median(changes[-1, lasting][ground])
+    own = 0 if moving else _CLEAR * last
     if not np.any(seen & (moved > np.maximum(scatter, max(own, _NEGLIGIBLE)))):
         return None
     if not moving:
