@@ -5,6 +5,7 @@ import ast
 import glob
 import os
 import sys
+import warnings
 from collections.abc import Generator
 from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
@@ -48,8 +49,19 @@ def _videos_in(folder: Path) -> list[str]:
     others = set(folder.glob("[!.]*")) - set(pictures)
     videos = sorted(file for file in others if file.suffix.lower() in CLIP_SUFFIXES)
     stems = tuple(video.stem for video in videos)
-    are_masks = len(pictures) <= len(videos) and all(f.name.startswith(stems) for f in pictures)
-    return list(map(str, videos)) if are_masks else []
+    if len(pictures) <= len(videos) and all(file.name.startswith(stems) for file in pictures):
+        return list(map(str, videos))
+    # Frames often lie beside the one video that they came from, an array, or an earlier result.
+    films = [v for v in videos if v.suffix not in (".npy", ".npz") and v.name != "overlay.mp4"]
+    if len(films) > 1:
+        pattern = folder / f"*{films[0].suffix}"
+        raise InputError(
+            f"{folder} holds both videos and pictures; name the videos, as in {pattern}, "
+            "or give the pictures a folder of their own"
+        )
+    if films:
+        warnings.warn(f"the pictures in {folder} are the clip, not {films[0].name}", stacklevel=1)
+    return []
 
 
 def add_worker_arguments(parser: argparse._ActionsContainer) -> None:

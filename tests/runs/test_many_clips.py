@@ -90,10 +90,10 @@ def test_a_batch_without_results_does_not_count_as_repeated(command):
     [
         ("b.MOV a.mp4 notes.txt ._a.mp4", ["in/a.mp4", "in/b.MOV"]),
         ("a.mp4 a.png b.mp4 b-mask.tif", ["in/a.mp4", "in/b.mp4"]),
-        ("1.png 2.png preview.mp4", ["in"]),
-        ("frame1.png frame2.png frame.mp4", ["in"]),
+        ("1.png 2.png overlay.mp4 depth.npy", ["in"]),
+        ("frame1.png frame2.png frame.npy", ["in"]),
         ("1.tif 2.tif", ["in"]),
-        ("a.mp4 frames/1.png", ["in"]),
+        ("a.npy frames/1.png", ["in"]),
         ("notes.txt", ["in"]),
     ],
 )
@@ -102,3 +102,14 @@ def test_a_folder_of_videos_stands_for_them_and_one_of_frames_for_itself(files, 
     for name in files.split():
         Path("in", name).touch()
     assert [Path(name).as_posix() for name in clip_names(["in"])] == clips
+
+
+def test_videos_beside_pictures_are_never_passed_over_in_silence(command, textures):
+    mtlab.write_masks("card", textures[0][:4])
+    Path("card/DJI_0042.MP4").touch()
+    code, _, (note,) = command("segment card -o one")
+    assert (code, note) == (0, "mtlab: note: the pictures in card are the clip, not DJI_0042.MP4")
+    Path("card/IMG_4021.MOV").touch()
+    code, _, (error,) = command("segment card -o all")
+    assert code == 2
+    assert "both videos and pictures" in error
