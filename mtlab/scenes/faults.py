@@ -27,10 +27,20 @@ def add_noise(frames: ArrayLike, sigma: float, *, seed: int = 0) -> np.ndarray:
     >>> round(float(add_noise(np.full((200, 300), 128, np.uint8), 20).std()))
     20
     """
+    shape = check_numbers(frames, "the frames").shape
+    return add_scaled_noise(frames, unit_noise(shape, seed), sigma)
+
+
+def unit_noise(shape: tuple[int, ...], seed: int) -> np.ndarray:
+    """The standard normal values that `add_noise` scales."""
+    return np.random.default_rng(check_whole(seed, "seed")).standard_normal(shape, "f4")
+
+
+def add_scaled_noise(frames: ArrayLike, unit: np.ndarray, sigma: float) -> np.ndarray:
+    """`add_noise` with its `unit_noise` given, which stays as it is."""
     clean = check_numbers(frames, "the frames")
     span = 255 if clean.dtype == np.uint8 else float(clean.max()) - float(clean.min())
-    noise = np.random.default_rng(check_whole(seed, "seed")).standard_normal(clean.shape, "f4")
-    noise *= np.float32(check_real(sigma, "sigma", 0) * span / 255)
+    noise = unit * np.float32(check_real(sigma, "sigma", 0) * span / 255)
     noisy = noise.astype(np.result_type(clean, noise), copy=False)
     noisy += clean
     return _timed_like(frames, _as_type(noisy, clean.dtype))
