@@ -24,16 +24,7 @@ Channels = Pick | Sequence[int | str]
 _SHORT_CLIP_BYTES = 2**23
 # FFmpeg would find the JPEG thumbnails in such files, and give those.
 _INSTRUMENT_SUFFIXES = {
-    ".nd2",
-    ".czi",
-    ".lif",
-    ".oib",
-    ".oir",
-    ".vsi",
-    ".ims",
-    ".dcm",
-    ".h5",
-    ".mat",
+    *(".nd2", ".czi", ".lif", ".oib", ".oir", ".vsi", ".ims", ".dcm", ".h5", ".mat")
 }
 
 # For choosers of files. FFmpeg reads many more kinds of video, whatever their suffix.
@@ -226,7 +217,7 @@ class ClipReader:
         self._choices = [Choice(each, plane, series) for each in channels]  # type: ignore[arg-type]
         self._sources = [open_source(self.file, choice) for choice in self._choices]
         for choice, axis in product(self._choices, ("plane", "series")):
-            choice.take(axis, [""], self.file)
+            choice.take(axis, [""], self.file)  # refuses a choice that no reader had a use for
 
     def count(self) -> int:
         return max(self._sources[0].count(self._stop) - self._start, 0)

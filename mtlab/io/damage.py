@@ -10,6 +10,7 @@ import re
 import struct
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -57,19 +58,28 @@ def intact_packets(stream: Any) -> Packets:
 
 
 def decoded(decoder: Any, packets: Packets) -> Iterator[Any]:
-    """The frames of ``packets``. Raises `DamageError` in place of one that is lost."""
-    latest, held, last = [], None, None
+    """The frames of ``packets``. Raises `DamageError` in place of a lost or garbled one."""
     try:
+        for frame in _drained(decoder, packets):
+            if frame.is_corrupt:  # the decoder has filled its gaps from other frames
+                raise DamageError
+            yield frame
+    except (av.InvalidDataError, av.error.PermissionError) as error:  # the second is FFmpeg's -1
+        raise DamageError from error
+
+
+def _drained(decoder: Any, packets: Packets) -> Iterator[Any]:
+    """All frames, and at the end or at damage those that the decoder still holds."""
+    latest, last, is_whole = [], None, False
+    with suppress(DamageError):
         for last in packets:
             yield from (latest := decoder.decode(last))
-        held = decoder.decode(None)
-        # PyAV hides an error among the frames that the decoder still held, and drops the rest.
-        if last and not _came_out(last, latest + held, decoder):
-            raise DamageError
-    except DamageError:
-        held = decoder.decode(None) if held is None else held
+        is_whole = True
+    held = decoder.decode(None)
+    # PyAV hides an error among the held frames, and drops the rest of them.
+    if not is_whole or (last and not _came_out(last, latest + held, decoder)):
         yield from held[: max(len(held) - decoder.reorder_depth, 0)]  # others may follow a gap
-        raise
+        raise DamageError
     yield from held
 
 

@@ -5,7 +5,8 @@ import unicodedata
 import warnings
 from collections import Counter, defaultdict
 from decimal import Decimal
-from itertools import pairwise
+from itertools import chain, pairwise
+from operator import add
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,9 +72,9 @@ def _parse(pictures: list[Path]) -> list[_Name]:
     stems = _with_first_numbered([_plain_stem(file) for file in pictures], pictures)
     parts = [_NUMBER.split(stem) for stem in stems]
     # A point does not make a decimal in 1.9, 1.10, 1.11, nor in cam2.0001.
-    dotted = [(a, b) for each in parts for a, b in pairwise(each) if _is_decimal(b)]
-    ends = {re.split("[.,]", number)[1] for _, number in dotted}
-    is_count = len(set(map(len, ends))) > 1 and any(e[1:].endswith("0") for e in ends)
+    dotted = [pair for each in parts for pair in pairwise(each) if _is_decimal(pair[1])]
+    fractions = {re.split("[.,]", number)[1] for _, number in dotted}
+    is_count = len(set(map(len, fractions))) > 1 and any(f[1:].endswith("0") for f in fractions)
     if is_count or any(_role(word) in ("channel", "series") for word, _ in dotted):
         parts = [re.split(r"(\d+)", stem) for stem in stems]
     # A hyphen is a minus sign if other names do without it: t-1, t0, t1.
@@ -122,8 +123,12 @@ def _order(name: _Name) -> list[tuple[str, tuple[Decimal, ...]]]:
     return list(zip(name.words, [*map(_value, name.numbers), ()], strict=True))
 
 
-def _role(word: str) -> str | None:
-    return _ROLES.get(re.split(r"[^a-z]", word.rstrip("-_ =."))[-1])
+def _last_word(text: str) -> str:
+    return re.split(r"[^a-z]", text.rstrip("-_ =."))[-1]
+
+
+def _role(text: str) -> str | None:
+    return _ROLES.get(_last_word(text))
 
 
 def _main_series(names: list[_Name], choice: Choice) -> list[_Name]:
@@ -138,15 +143,10 @@ def _main_series(names: list[_Name], choice: Choice) -> list[_Name]:
     counts = [_value(name.numbers[0])[0] for name in counted]
     if len(counted) > 1 and all(b == a + 1 for a, b in pairwise(counts)):
         main = counted  # one count runs through names that differ otherwise
-    elif len(main) == 1:
+    elif len(main) == 1:  # no two are alike, as in a.png, b.png
         return names
     elif 2 * len(others[0]) > len(main) or ("series" in choice.left and len(others[0]) > 1):
-        series = [group for group in groups.values() if len(group) > 1]
-        titles = _differences([group[0] for group in series])
-        # A name does not say whether it is a camera's or, like GFP, a channel's.
-        axis = "channel" if str(choice.left.get("channel")).casefold() in titles else "series"
-        picked = choice.take(axis, titles, names[0].file.parent)
-        return series[picked] if isinstance(picked, int) else [n for g in series for n in g]
+        return _chosen_series([group for group in groups.values() if len(group) > 1], choice)
     # Phones add a tag to some names, such as _HDR. Those are frames if their numbers are new.
     taken, words = {name.numbers for name in main}, main[0].words
     main += [n for n in names if n.words[:-1] == words[:-1] and n.numbers not in taken]
@@ -158,42 +158,55 @@ def _main_series(names: list[_Name], choice: Choice) -> list[_Name]:
     return main
 
 
-def _differences(names: list[_Name]) -> list[str]:
-    """For each name, the words that not all of them have."""
-    words = [re.findall(r"[^\W_]+", " ".join(name.words)) for name in names]
-    return ["_".join(w for w in own if not all(w in other for other in words)) for own in words]
+def _chosen_series(series: list[list[_Name]], choice: Choice) -> list[_Name]:
+    """One or all of several series, each called by the words that not all of them have."""
+    words = [re.findall(r"[^\W_]+", " ".join(names[0].words)) for names in series]
+    shared = set.intersection(*map(set, words))
+    titles = ["_".join(word for word in own if word not in shared) for own in words]
+    # A name does not say whether it is a camera's or, like GFP, a channel's.
+    axis = "channel" if str(choice.left.get("channel")).casefold() in titles else "series"
+    picked = choice.take(axis, titles, series[0][0].file.parent)
+    return series[picked] if isinstance(picked, int) else list(chain(*series))
 
 
 def _one_of_each_axis(names: list[_Name], choice: Choice) -> list[_Name]:
     """The chosen part of names in which several numbers vary, such as t003_z1_c2."""
-    folder, words = names[0].file.parent, names[0].words
-    columns = dict(enumerate(zip(*(name.numbers for name in names), strict=True)))
-    varying = {k: column for k, column in columns.items() if len(set(column)) > 1}
-    roles = {k: _role(words[k]) for k in varying}
-    for k, column in varying.items():
-        if re.fullmatch(_DAY_FIRST, column[0]) and all(
-            len({date[part] for date in column}) > 1 for part in (slice(2), slice(3, None))
-        ):
-            raise InputError(f"{folder} has dates of unclear order; begin them with the year")
-        if re.fullmatch(_MOMENT, column[0]):
-            roles[k] = "time"
-    if varying and "time" not in roles.values():
-        unnamed = [k for k in varying if roles[k] is None]
-        free = unnamed or [k for k in varying if roles[k] not in choice.left]
-        if free:
-            roles[max(free, key=lambda k: (len(set(varying[k])), k))] = "time"
-    for k, column in varying.items():
-        # A number is an axis if the others repeat for its values, unlike a frame's own time stamp.
-        rest = len(set(zip(*(other for j, other in varying.items() if j != k), strict=True)))
-        if roles[k] is None and rest < len(names) and 3 * len(names) > rest * len(set(column)):
-            roles[k] = "series"
+    roles, words = _roles(names, choice), names[0].words
     for axis in ("series", "plane", "channel"):
-        places = [k for k, role in roles.items() if role == axis]
-        keys = [tuple(name.numbers[k] for k in places) for name in names]
+        places = [place for place, role in roles.items() if role == axis]
+        keys = [tuple(name.numbers[place] for place in places) for name in names]
         values = sorted(set(keys), key=lambda key: list(map(_value, key)))
         if places and (len(values) < len(names) or axis in choice.left):
-            prefixes = [re.split(r"[\W_]+", words[k].rstrip("-_ =."))[-1] or "#" for k in places]
-            titles = ["_".join(map(str.__add__, prefixes, value)) for value in values]
-            if isinstance(picked := choice.take(axis, titles, folder), int):
+            prefixes = [_last_word(words[place]) or "#" for place in places]
+            titles = ["_".join(map(add, prefixes, value)) for value in values]
+            if isinstance(picked := choice.take(axis, titles, names[0].file.parent), int):
                 names = [n for n, key in zip(names, keys, strict=True) if key == values[picked]]
     return names
+
+
+def _roles(names: list[_Name], choice: Choice) -> dict[int, str | None]:
+    """What each number that varies counts, by its place in the names."""
+    columns = zip(*(name.numbers for name in names), strict=True)
+    varying = {place: column for place, column in enumerate(columns) if len(set(column)) > 1}
+    sizes = {place: len(set(column)) for place, column in varying.items()}
+    roles = {place: _role(names[0].words[place]) for place in varying}
+    for place, column in varying.items():
+        if re.fullmatch(_MOMENT, column[0]):
+            roles[place] = "time"
+        if re.fullmatch(_DAY_FIRST, column[0]) and _day_and_month_vary(column):
+            folder = names[0].file.parent
+            raise InputError(f"{folder} has dates of unclear order; begin them with the year")
+    if "time" not in roles.values():  # then the number with the most values counts it
+        unnamed = [place for place, role in roles.items() if role is None]
+        if free := unnamed or [place for place, role in roles.items() if role not in choice.left]:
+            roles[max(free, key=lambda place: (sizes[place], place))] = "time"
+    for place in varying:
+        # A series repeats the other numbers, and fills a third of their grid. A time stamp doesn't.
+        others = len(set(zip(*(varying[k] for k in varying if k != place), strict=True)))
+        if roles[place] is None and others < len(names) > others * sizes[place] / 3:
+            roles[place] = "series"
+    return roles
+
+
+def _day_and_month_vary(dates: tuple[str, ...]) -> bool:
+    return len({date[:2] for date in dates}) > 1 and len({date[3:] for date in dates}) > 1

@@ -1,4 +1,9 @@
-"""From a picture to labels: stored numbers are kept, and painted colours are numbered."""
+"""From a picture to labels: stored numbers are kept, and painted colours are numbered.
+
+In lossy or soft pictures, a pixel gets the nearest of the colours that fill an area or draw a line.
+A colour that lies all within 4 pixels of another object counts as its edge. On transparency, any
+opacity above 5% is paint, and a soft edge ends at half its stroke's opacity.
+"""
 
 import colorsys
 from typing import NamedTuple

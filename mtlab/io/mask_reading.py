@@ -15,7 +15,7 @@ from mtlab.io.files import PathLike, existing_path
 from mtlab.io.labelling import APART, Labels, labels_of
 from mtlab.io.masks import PALETTE
 from mtlab.io.numbering import number_masks
-from mtlab.io.pictures import PICTURE_SUFFIXES, is_animation, is_tiff, read_picture
+from mtlab.io.pictures import is_tiff, read_picture
 from mtlab.io.source import Choice, Picture
 from mtlab.numerics.checks import InputError, check_whole
 from mtlab.numerics.clip import Frame
@@ -73,7 +73,11 @@ def read_objects(
     clip: PathLike | None = None,
     like: PathLike | ArrayLike | None = None,
 ) -> np.ndarray:
-    """Read a mask of objects: as `read_mask`, but a white page around dark shapes is background.
+    """Read a mask of objects, as ``mtlab track`` does.
+
+    White that holds over two thirds of the border is the background, and so is the lowest label of
+    a mask without 0, such as ilastik's 1. For `read_mask` white always marks, since what is to be
+    left out may surround a dish. The undecided rim of Pascal VOC and DAVIS masks is no object.
 
     Parameters
     ----------
@@ -81,6 +85,8 @@ def read_objects(
         As for `read_mask`.
     like : str, Path or array_like, optional
         For a correction, the first mask. Painted objects get the numbers that they have there.
+        Further colours beside all the old ones are new objects. Other colours in place of old ones
+        are taken in order, if each lies nearest to that object's first place.
 
     Returns
     -------
@@ -131,7 +137,7 @@ def iter_masks(
     Yields
     ------
     frame : int
-        Counted from 0, and rising. In a folder it is the last number in the file's name.
+        Counted from 0, and rising. In a folder it follows from the number in the file's name.
     labels : Frame, (H, W)
         With the stack's ``time`` and ``calibration``. A colour has one label throughout.
 
@@ -179,8 +185,9 @@ def _picture(file: Path, frame: int | None, shape: Shape, clip: PathLike | None 
     else:
         for _, picture in _pictures(file, wanted, shape):
             return picture
-        if (first := next(_pictures(file, None, shape), [-1])[0]) < 0:
+        if not (earliest := next(_pictures(file, None, shape), None)):
             raise InputError(f"{file} holds no mask")
+        first = earliest[0]
     raise InputError(f"{file} holds no mask for frame {frame}; its first is for frame {first}")
 
 
@@ -201,11 +208,10 @@ def _pictures(file: Path, only: int | None, shape: Shape) -> Iterator[tuple[int,
         yield from read_rois(file, only, shape)
     elif file.suffix.lower() in (".json", ".txt", ".csv", ".xml"):
         raise InputError(f"{file} is not read as labels; give pictures, a label stack or ROIs")
-    elif file.suffix.lower() in PICTURE_SUFFIXES and not (is_tiff(file) or is_animation(file)):
-        yield 0, _marked_if_own(read_picture(file))
     else:
         is_array = file.suffix.lower() in ARRAY_SUFFIXES
         source = ArrayFile(file, "labels") if is_array else open_source(file, Choice())
+        # A label stack may state its first frame, and a lone picture serves for any frame.
         first = getattr(getattr(source, "metadata", None), "first_frame", None) or 0
         start = 0 if only is None or source.count(2) == 1 else only - first
         if start >= 0:

@@ -1,6 +1,7 @@
 """Which frame each mask of a folder belongs to. Programs number their files from 0 or from 1."""
 
 import re
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -47,16 +48,32 @@ def number_masks(folder: Path, clip: PathLike | None, numbered_from: int | None)
         return counted_from(numbered_from)
     if _is_own(numbers[lowest], lowest):
         return counted_from(0)
-    if clip is not None and Path(clip).is_dir():
-        places = {number: k for k, number in enumerate(_counter(frame_files(Path(clip))))}
-        if places.keys() >= set(digits):
-            return Numbering(dict(sorted(zip(map(places.__getitem__, digits), files, strict=True))))
+    masks = dict(zip(digits, files, strict=True))
+    if clip is not None and Path(clip).is_dir() and (paired := _like_pictures(masks, clip)):
+        return Numbering(paired)
     if lowest == 0:
         return counted_from(0)
     with suppress(InputError):  # a clip that needs a choice tells nothing
         if clip is not None and count_frames(clip, stop=highest + 1) == highest:
             return counted_from(1)
     return Numbering(numbers, is_sure=False)
+
+
+def _like_pictures(masks: dict[str, Path], clip: PathLike) -> dict[int, Path]:
+    """Masks by the places of the clip's pictures with their digits; empty if they count frames.
+
+    Pictures may have been taken out of the clip since the masks were made. Theirs are left out.
+    """
+    places = {digits: place for place, digits in enumerate(_counter(frame_files(Path(clip))))}
+    paired = {places[digits]: file for digits, file in masks.items() if digits in places}
+    if paired and (rest := [int(digits) for digits in masks if digits not in places]):
+        low, high = min(map(int, places)), max(map(int, places))
+        are_skipped = len(rest) <= len(paired) and all(low < number < high for number in rest)
+        if not are_skipped and max(map(int, masks)) <= len(places):
+            return {}
+        note = f"left out {len(rest)} of the masks: {clip} has no pictures of their numbers"
+        warnings.warn(note, stacklevel=1)
+    return dict(sorted(paired.items()))
 
 
 def _is_own(file: Path, number: int) -> bool:

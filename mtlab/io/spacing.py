@@ -7,18 +7,11 @@ from datetime import datetime
 
 import numpy as np
 
-# By their number of digits, what a date and time of day may be.
-_CLOCKS = {
-    4: ["%H%M", "%M%S"],
-    6: ["%H%M%S", "%y%m%d"],
-    8: ["%Y%m%d"],
-    9: ["%H%M%S%f"],
-    10: ["%Y%m%d%H", "%y%m%d%H%M"],
-    12: ["%Y%m%d%H%M", "%y%m%d%H%M%S", "%H%M%S%f"],
-    14: ["%Y%m%d%H%M%S"],
-    17: ["%Y%m%d%H%M%S%f"],
-    20: ["%Y%m%d%H%M%S%f"],
-}
+_CLOCKS = (
+    *("%M%S", "%H%M", "%H%M%S", "%H%M%S%f", "%y%m%d", "%y%m%d%H%M", "%y%m%d%H%M%S"),
+    *("%Y%m%d", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%Y%m%d%H%M%S%f"),
+)
+_ELAPSED = re.compile(r"(\d+)d_?(\d\d)h(\d\d)m")
 _ROUNDING = 1.5  # whole seconds or milliseconds make even gaps differ by up to this factor
 
 
@@ -44,14 +37,21 @@ def _readings(numbers: Sequence[tuple[str, ...]]) -> Iterator[np.ndarray]:
         return
     varying = [column for column in zip(*numbers, strict=True) if len(set(column)) > 1]
     for column in varying:
-        with suppress(ValueError):
+        if all(re.fullmatch(r"-?\d+([.,]\d+)?", number) for number in column):
             yield np.array([float(number.replace(",", ".")) for number in column])
-    texts = [" ".join(row) for row in zip(*varying, strict=True)]
-    if texts and (elapsed := re.compile(r"(\d+)d_?(\d\d)h(\d\d)m")).fullmatch(texts[0]):
-        yield np.array(elapsed.findall(" ".join(texts)), int) @ (24 * 60, 60, 1)
-        return
-    digits = ["".join(part.zfill(2) for part in re.findall(r"\d+", text)) for text in texts]
-    for form in _CLOCKS.get(len(digits[0]), []) if digits else []:
-        with suppress(ValueError):
-            moments = [datetime.strptime(each, form) for each in digits]
-            yield np.array([(moment - moments[0]).total_seconds() for moment in moments])
+        elif all(map(_ELAPSED.fullmatch, column)):
+            yield np.array(_ELAPSED.findall(" ".join(column)), int) @ (24 * 60, 60, 1)
+    parts = (re.findall(r"\d+", " ".join(row)) for row in zip(*varying, strict=True))
+    digits = ["".join(part.zfill(2) for part in each) for each in parts]
+    if digits and not _ELAPSED.search(" ".join(numbers[0])):
+        for form in _CLOCKS:
+            with suppress(ValueError):
+                yield np.array([_seconds(each, form) for each in digits])
+
+
+def _seconds(digits: str, form: str) -> float:
+    moment = datetime.strptime(digits, form)
+    written = moment.strftime(form)  # strptime also takes 915 for 09:15
+    if digits != (written[: len(digits)] if form.endswith("%f") else written):
+        raise ValueError(digits)
+    return (moment - datetime(2000, 1, 1)).total_seconds()

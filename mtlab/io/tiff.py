@@ -1,11 +1,17 @@
-"""TIFF pictures, stacks and hyperstacks."""
+"""TIFF pictures, stacks and hyperstacks.
+
+Frames lie along the time axis. Without one, they are the pages or slices, or five or more unnamed
+channels. Unnamed axes are time, plane and channel, in that order; two of them are time and channel.
+A fourth channel is alpha if it is opaque in the first frame, and always in one plain 8-bit picture.
+"""
 
 import logging
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -26,6 +32,14 @@ _MOST_CHANNELS = 8  # a page that is no wider is a row of an array with its chan
 _AXES = {"C": "channel", "E": "channel", "S": "channel", "Z": "plane"}
 
 
+class _Place(NamedTuple):
+    """Where in a file a frame is stored."""
+
+    series: int | None  # None for the file's pages as they come
+    page: int
+    sample: int | None = None  # None for all of a pixel's samples
+
+
 class TiffStack:
     """The chosen channel, plane and series of a TIFF file as a clip.
 
@@ -36,18 +50,17 @@ class TiffStack:
         self, path: Path, choice: Choice, *, in_folder: bool = False, preload: bool = False
     ) -> None:
         self.path, self._in_folder, self.metadata = path, in_folder, Metadata()
-        # For each frame: its series, or None for the file's pages; its page; and its sample.
-        self._keys: list[tuple[int | None, int, int]] = []
+        self._places: list[_Place] = []
         self._times: list[float] | None = None
         self._has_alpha = True  # whether a second or fourth sample is alpha
         with _opened(path) as tiff:
             _check_whole(tiff, path)
             self._find_frames(tiff, choice)
             # Opening a file takes longer than reading a lone frame, so it is not done twice.
-            self._lone = self._read(tiff, 0) if preload and len(self._keys) == 1 else None
+            self._lone = self._read(tiff, 0) if preload and len(self._places) == 1 else None
 
     def count(self, stop: int | None) -> int:
-        return len(self._keys[:stop])
+        return len(self._places[:stop])
 
     def pictures(self, start: int, stop: int | None) -> Pictures:
         if self._lone and start == 0:
@@ -58,7 +71,7 @@ class TiffStack:
                 yield self._read(tiff, index)
 
     def _read(self, tiff: Any, index: int) -> Picture:
-        picture = _picture(tiff, *self._keys[index], self.path)
+        picture = _picture(tiff, self._places[index], self.path)
         is_grey = picture.palette is None
         return replace(
             picture,
@@ -72,7 +85,7 @@ class TiffStack:
     def _find_frames(self, tiff: Any, choice: Choice) -> None:
         found = [k for k, each in enumerate(tiff.series) if not each.keyframe.is_reduced] or [0]
         if len(found) > 1 and _is_one_clip(tiff, [tiff.series[k] for k in found]):
-            self._keys = [(None, p.index, -1) for p in tiff.pages if not p.keyframe.is_reduced]
+            self._places = [_Place(None, p.index) for p in tiff.pages if not p.keyframe.is_reduced]
             return
         if len(found) > 1:
             names = [tiff.series[k].name for k in found]
@@ -87,37 +100,31 @@ class TiffStack:
         series = tiff.series[number]
         page, self.metadata = series.keyframe, read_metadata(tiff, number, self.path)
         check_frame_size(page.imagelength, page.imagewidth, str(self.path))
-        outer = [(a, n) for a, n in zip(series.axes, series.shape, strict=True) if n > 1]
-        del outer[len(outer) - sum(n > 1 for n in page.shape) :]
-        if _pages_are_rows(series):
-            outer[-1:] = [("S", page.imagewidth)]
-        elif any(code in "YX" for code, _ in outer):
-            raise InputError(f"{self.path} has the axes {series.axes}; save it with Y and X last")
+        axes = _axes_outside_pages(series, self.path)
+        is_unnamed = _has_unnamed_axes(tiff, number)
         # tifffile stores four channels of an array as RGBA, whatever they are.
-        is_data = page.bitspersample > 8 or "C" in series.axes or series.kind == "ome"
-        is_data |= bool(outer) and _has_unnamed_axes(tiff, number)
-        if page.samplesperpixel == 4 and series.kind not in _PLAIN and is_data:
-            self._has_alpha = is_opaque(_picture(tiff, number, 0, -1, self.path).pixels[..., -1])
-        # tifffile stores an array of three or four grey frames as the planes of one picture.
-        frames_as_planes = page.axes == "SYX" and not outer and _has_unnamed_axes(tiff, number)
-        frames_as_planes &= not (self._in_folder and page.photometric not in _GREY)
-        by_sample = frames_as_planes or _has_data_samples(page)
-        if by_sample:
-            outer.append(("Q" if frames_as_planes else "S", page.samplesperpixel))
-        by_sample |= _pages_are_rows(series)
-        roles = self._roles(outer, choice)
-        where = [
-            slice(None) if role == "time" else choice.take(role, self._names(role, n), self.path)
-            for role, (_, n) in zip(roles, outer, strict=True)
+        if page.samplesperpixel == 4 and series.kind not in _PLAIN:
+            is_named_data = "C" in series.axes or series.kind == "ome"
+            if is_named_data or page.bitspersample > 8 or (axes and is_unnamed):
+                first = _picture(tiff, _Place(number, 0), self.path)
+                self._has_alpha = is_opaque(first.pixels[..., -1])
+        # It also stores an array of three or four grey frames as the planes of one picture.
+        is_colour_frame = self._in_folder and page.photometric not in _GREY
+        samples_are_frames = page.axes == "SYX" and is_unnamed and not (axes or is_colour_frame)
+        samples = series.shape[-1] if _pages_are_rows(series) else None
+        if samples_are_frames or _has_data_samples(page):
+            samples = page.samplesperpixel
+            axes.append(("Q" if samples_are_frames else "S", samples))
+        roles, sizes = self._roles(axes, choice), [size for _, size in axes]
+        picks = [
+            slice(None) if role == "time" else choice.take(role, self._names(role, size), self.path)
+            for role, size in zip(roles, sizes, strict=True)
         ]
-        sizes = [n for _, n in outer]
-        places = np.ravel(np.arange(np.prod(sizes, dtype=int)).reshape(sizes)[*where]).tolist()
-        samples = sizes[-1] if by_sample else 1
-        self._keys += [
-            (number, place // samples, place % samples if by_sample else -1) for place in places
-        ]
-        chosen = {role: k for role, k in zip(roles, where, strict=True) if isinstance(k, int)}
-        self._times = self.metadata.times(len(self._keys), chosen)
+        for index in np.ravel(np.arange(math.prod(sizes)).reshape(sizes)[*picks]).tolist():
+            place = divmod(index, samples) if samples else (index,)
+            self._places.append(_Place(number, *place))
+        chosen = {role: k for role, k in zip(roles, picks, strict=True) if isinstance(k, int)}
+        self._times = self.metadata.times(len(self._places), chosen)
 
     def _roles(self, axes: list[tuple[str, int]], choice: Choice) -> list[str]:
         """What each axis counts: time, channel, plane or series."""
@@ -170,6 +177,17 @@ def _is_one_clip(tiff: Any, series: list[Any]) -> bool:
     return one_size and (series[0].kind in _PLAIN or (single and not tiff.is_ome))
 
 
+def _axes_outside_pages(series: Any, path: Path) -> list[tuple[str, int]]:
+    """The code and length of each axis along which a series has several pictures."""
+    axes = [(code, size) for code, size in zip(series.axes, series.shape, strict=True) if size > 1]
+    del axes[len(axes) - sum(size > 1 for size in series.keyframe.shape) :]
+    if _pages_are_rows(series):
+        axes[-1:] = [("S", series.keyframe.imagewidth)]
+    elif any(code in "YX" for code, _ in axes):
+        raise InputError(f"{path} has the axes {series.axes}; save it with Y and X last")
+    return axes
+
+
 def _has_unnamed_axes(tiff: Any, number: int) -> bool:
     return tiff.series[number].kind == "shaped" and "axes" not in tiff.shaped_metadata[number]
 
@@ -198,7 +216,8 @@ def _has_data_samples(page: Any) -> bool:
     return page.samplesperpixel - any(kind in _ALPHA for kind in page.extrasamples) > 1
 
 
-def _picture(tiff: Any, number: int | None, index: int, sample: int, path: Path) -> Picture:
+def _picture(tiff: Any, place: _Place, path: Path) -> Picture:
+    number, index, sample = place
     series = None if number is None else tiff.series[number]
     if series is not None and _pages_are_rows(series):
         height, width = series.shape[-3:-1]
@@ -227,7 +246,7 @@ def _picture(tiff: Any, number: int | None, index: int, sample: int, path: Path)
     pixels, palette = pixels.reshape(key.shape), None
     if key.axes == "SYX":
         pixels = np.moveaxis(pixels, 0, -1)
-    if sample >= 0:
+    if sample is not None:
         pixels = pixels[..., sample]
     if is_ycbcr:
         pixels = cv2.cvtColor(pixels[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB)

@@ -16,33 +16,29 @@ _MILLISECOND = Fraction(1, 1000)
 def timed(frames: Iterable[Any], stream: Any) -> Iterator[tuple[Any, float]]:
     """Each decoded frame with its time in seconds since the first. Times always increase."""
     container = stream.container.format
-    rate, is_matroska = (
-        stream.guessed_rate or stream.average_rate or 25,
-        "matroska" in container.name,
-    )
+    is_matroska = "matroska" in container.name
+    rate = stream.guessed_rate or stream.average_rate or 25
     if is_matroska and rate == 1000:  # FFmpeg guesses no more than one frame a tick
         rate = max(rate, stream.average_rate or 0)
     period = 1 / Fraction(rate)
     tick = Fraction(stream.time_base or period)
+    rounding = max(tick, _MILLISECOND)  # Matroska counts milliseconds, and GIF hundredths
     has_stamps = not container.flags & av.format.Flags.no_timestamps.value
+    is_fast = is_matroska and period <= 2 * _MILLISECOND  # frames may then share a stamp
     # AVI files, and what was copied out of them, stamp B-frames in the order of decoding.
-    shuffled = stream.codec_context.has_b_frames
-    rounding = max(tick, _MILLISECOND)
-    is_fast = is_matroska and period <= 2 * _MILLISECOND
+    reach = _LONGEST_B_RUN if stream.codec_context.has_b_frames else 0
     origin, last = None, -period
-    for frame, stamp in _sorted_stamps(frames, _LONGEST_B_RUN if shuffled else 0):
-        time = last + period
+    for frame, stamp in _sorted_stamps(frames, reach):
+        time = due = last + period
         if has_stamps and stamp is not None:
-            # The start, or a splice. A fast clip's frames may share a millisecond without one.
-            if origin is None or stamp * tick - origin <= (
-                min(last, time - rounding) if is_fast else last
-            ):
-                origin = stamp * tick - time
-            if not (is_fast and abs(stamp * tick - origin - time) < rounding):
-                time = stamp * tick - origin
-            # Matroska counts milliseconds and GIF hundredths: rounding is not an uneven gap.
+            too_early = min(last, due - rounding) if is_fast else last
+            if origin is None or stamp * tick - origin <= too_early:  # the start, or a splice
+                origin = stamp * tick - due
+            time = stamp * tick - origin
             even = round(time / period) * period
-            if abs(time - even) < rounding < period / 2 and even > last:
+            if is_fast and abs(time - due) < rounding:
+                time = due
+            elif abs(time - even) < rounding < period / 2 and even > last:
                 time = even
         yield frame, float(time)
         last = time

@@ -11,6 +11,7 @@ from mtlab.numerics.checks import InputError, check_numbers, check_whole, size_t
 from mtlab.numerics.clip import Frame
 
 Box = tuple[slice, slice]
+Row = dict[str, Any]  # of a table
 
 
 class LabelStream:
@@ -27,7 +28,7 @@ class LabelStream:
         self._lone_label, self.textures = _lone_label(labels), hasattr(labels, "labels")
         if isinstance(labels, np.ma.MaskedArray):
             labels = np.ma.filled(labels.astype(np.promote_types(labels.dtype, np.int8)), -1)
-        held = (getattr(labels, name, None) for name in ("masks", "labels", "mask"))  # by a result
+        held = (getattr(labels, key, None) for key in ("masks", "labels", "mask"))  # by a result
         labels = next((each for each in held if each is not None), labels)
         if isinstance(labels, Mapping):
             labels = sorted(labels.items(), key=lambda item: check_whole(item[0], "a frame number"))
@@ -54,6 +55,10 @@ class LabelStream:
                     sizes = f"{size_text(item.shape)}, but earlier ones are {size_text(shape)}"
                     raise InputError(f"frame {number} of {self.name} is {sizes}")
             yield last, item
+
+    def only_map(self) -> np.ndarray:
+        """The labels of a ``single`` map."""
+        return next(labels for _, labels in self if labels is not None)
 
     def _unpacked(self, position: int, item: Any) -> tuple[int, Any]:
         if _is_numbered(item):

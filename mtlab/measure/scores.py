@@ -1,16 +1,17 @@
 """Agreement between found and true labels, frame by frame. `mtlab.score` describes the table."""
 
 import math
+import sys
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from mtlab.measure.boundary import boundary_f
-from mtlab.measure.labels import Box, LabelStream, bounding_boxes, run_starts
+from mtlab.measure.labels import Box, LabelStream, Row, bounding_boxes, run_starts
 from mtlab.numerics.checks import InputError, check_mask, check_whole, size_text
 from mtlab.numerics.metrics import adjusted_rand_index
 
@@ -21,8 +22,14 @@ COLUMNS = ("frame", "object", "iou", "boundary_f", "match", "switch")
 SAME_OBJECT = 0.5  # the IoU above which a found region is a true object; only one can be
 _NEGLIGIBLE = 0.001  # a difference in IoU that the printed scores do not show
 
-Row = dict[str, Any]
 Overlaps = dict[tuple[int, Any], float]  # the IoU of each true and found label that meet
+
+
+class _Pair(NamedTuple):
+    number: int
+    found: np.ndarray
+    truth: np.ndarray
+    earlier: np.ndarray | None = None  # the result of the frame before
 
 
 def score_rows(
@@ -41,7 +48,9 @@ def score_rows(
     if truths.boolean:  # its one object counts also where it is hidden
         scorer.objects.add(1)
     rows, gains = [], []
-    for number, found, truth, earlier in _pairs(results, truths, textures):
+    has_one_map = results.single or truths.single
+    pairs = _with_one_map(results, truths, textures) if has_one_map else _by_number(results, truths)
+    for number, found, truth, earlier in pairs:
         rows += (scored := list(scorer.rows(number, found, truth)))
         if may_count_from_1 and earlier is not None:
             gains.append(_mean_iou(rival.rows(number, earlier, truth)) - _mean_iou(scored))
@@ -137,12 +146,7 @@ class _Scorer:
             void |= truth == check_whole(self._ignore, "ignore")
         if not void.any():
             return found, truth
-        signed = (np.promote_types(labels.dtype, np.int8) for labels in (found, truth))
-        found, truth = (
-            each.astype(kind) for each, kind in zip((found, truth), signed, strict=True)
-        )
-        found[void] = truth[void] = -1
-        return found, truth
+        return np.where(void, np.int8(-1), found), np.where(void, np.int8(-1), truth)
 
     def _compare(
         self, found: np.ndarray, truth: np.ndarray, starts: np.ndarray
@@ -184,11 +188,10 @@ class _Scorer:
 
 
 def _around(boxes: list[Box]) -> Box:
-    """The box around all those that hold something, with a margin of one pixel."""
-    full = [box for box in boxes if box[0].stop] or [np.s_[0:0, 0:0]]
+    """The box around all of them, with a margin of one pixel."""
     rows, columns = (
         slice(max(min(s.start for s in sides) - 1, 0), max(s.stop for s in sides) + 1)
-        for sides in zip(*full, strict=True)
+        for sides in zip(*boxes or [np.s_[0:0, 0:0]], strict=True)
     )
     return rows, columns
 
@@ -208,34 +211,33 @@ def _best_matching(overlaps: Overlaps) -> dict[int, int]:
     return {int(trues[row]): int(labels[column]) for row, column in pairs if table[row, column]}
 
 
-def _pairs(
-    results: LabelStream, truths: LabelStream, textures: bool
-) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray | None]]:
-    """The number, result and truth of each frame that has both, and the result before it."""
-    if results.single or truths.single:
-        one, many = (truths, results) if truths.single else (results, truths)
-        ((_, fixed),) = one
-        assert fixed is not None
-        for count, (number, labels) in enumerate(many):
-            if count and not textures:
-                raise InputError(
-                    f"{one.name} is one picture, but {many.name} has several frames; "
-                    "give it a frame number, as {40: mask} or as a folder with 00040.png"
-                )
-            if labels is not None:
-                yield number, *((labels, fixed) if one is truths else (fixed, labels)), None
-        return
+def _with_one_map(results: LabelStream, truths: LabelStream, textures: bool) -> Iterator[_Pair]:
+    """The frames of one side, each with the single map of the other."""
+    one, many = (truths, results) if truths.single else (results, truths)
+    fixed = one.only_map()
+    for count, (number, labels) in enumerate(many):
+        if count and not textures:
+            raise InputError(
+                f"{one.name} is one picture, but {many.name} has several frames; "
+                "give it a frame number, as {40: mask} or as a folder with 00040.png"
+            )
+        if labels is not None:
+            yield _Pair(number, labels, fixed) if one is truths else _Pair(number, fixed, labels)
+
+
+def _by_number(results: LabelStream, truths: LabelStream) -> Iterator[_Pair]:
+    """The frames that both sides have."""
     found, reached, missed, scored = iter(results), 0, 0, 0
     at, labels, earlier, first = -1, None, None, None
     for number, truth in truths:
         first = number if first is None else first
         while at < number:
             earlier = labels if at == number - 1 else None
-            at, labels = next(found, (2**62, None))
+            at, labels = next(found, (sys.maxsize, None))
             reached += labels is not None
         if truth is not None and at == number and labels is not None:
             scored += 1
-            yield number, labels, truth, earlier
+            yield _Pair(number, labels, truth, earlier)
         elif truth is not None:
             missed += 1
     if not (results.numbered or truths.numbered) and (at != number or next(found, None)):

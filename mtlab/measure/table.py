@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.measure import shape
-from mtlab.measure.labels import LabelStream, bounding_boxes
+from mtlab.measure.labels import LabelStream, Row, bounding_boxes
 from mtlab.numerics.checks import InputError, check_mask, check_real, checked_frames
 from mtlab.numerics.clip import UNCALIBRATED, seconds
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Row = dict[str, Any]
 COLUMNS = ("frame", "time", "object", "area", "x", "y", "speed", "heading", *shape.COLUMNS)
 
 
@@ -168,13 +167,11 @@ def _with_frames(
         yield from ((number, labels, None) for number, labels in stream if labels is not None)
         return
     if stream.single:
-        ((_, labels),) = stream
-        assert labels is not None
-        size = getattr(frames, "shape", ())
-        is_picture = size[:2] == labels.shape != size[1:3]
+        fixed, size = stream.only_map(), getattr(frames, "shape", ())
+        is_picture = size[:2] == fixed.shape != size[1:3]
         for number, frame in enumerate(checked_frames([frames] if is_picture else frames, 1)):
-            check_mask(labels, frame.shape, "the label map")
-            yield number, labels, frame
+            check_mask(fixed, frame.shape, "the label map")
+            yield number, fixed, frame
         return
     pictures, number = enumerate(checked_frames(frames, 1)), -1
     for number, labels in stream:

@@ -16,8 +16,8 @@ from mtlab.io.files import existing_path, reading
 from mtlab.io.mask_reading import ROI_SUFFIXES
 from mtlab.io.masks import FRAME_NAME
 from mtlab.io.numbering import Numbering, number_masks
-from mtlab.measure.labels import LabelStream
-from mtlab.measure.scores import COLUMNS, Row, score_rows
+from mtlab.measure.labels import LabelStream, Row
+from mtlab.measure.scores import COLUMNS, score_rows
 from mtlab.numerics.checks import InputError
 from mtlab.runs.inputs import is_path
 from mtlab.runs.record import NAME, input_places, read_record
@@ -52,8 +52,8 @@ def score(
     ignore : int or array_like, (H, W), optional
         A label of the truth, or a mask, for further pixels that are not scored.
     numbered_from : int, optional
-        The number that the clip's first frame has in the names of a folder of truth. It is needed
-        where neither the names nor the clip tell, and the truth may well count from 1.
+        The number that the clip's first frame has in the names of a folder of masks. It is needed
+        where neither the names nor the clip tell, and the files may well count from 1.
 
     Returns
     -------
@@ -87,15 +87,14 @@ def scored(
 ) -> list[Row]:
     """The rows of `score`. The command does without pandas, whose import would double its time."""
     clip = None
-    options: dict[str, Any] = {}
     if is_path(found):
-        clip = _clip_of(path := existing_path(found))
+        clip, first = _clip_of(path := existing_path(found)), None
         shape = _shape_of(truth) if path.suffix.lower() in ROI_SUFFIXES else None
-        if _unclear(found):  # two such folders are taken to count alike
-            is_alike = bool(_unclear(truth))
-            options = {"numbered_from": (numbered_from or 0) if is_alike else numbered_from}
-            numbered_from = options["numbered_from"] if is_alike else None
-        found, textures = _read(path, shape, textures, **options)
+        if _unclear(found) and _unclear(truth):  # two such folders are taken to count alike
+            first = numbered_from = numbered_from or 0
+        elif _unclear(found):
+            first, numbered_from = numbered_from, None
+        found, textures = _read(path, shape, textures, numbered_from=first)
     results = LabelStream(found, "the result")
     textures = results.textures if textures is None else textures
     if numbering := numbered_from is None and _unclear(truth, clip):
@@ -129,12 +128,13 @@ def _labelled(read: Callable[[], Any], path: Path) -> Any:
     if isinstance(frames := read(), np.ndarray) or (path / NAME).is_file():
         return frames
     marked: list[int] = []
-    count, first = 0, None
-    for count, (number, labels) in enumerate(frames, 1):
-        first = number if first is None else first
-        marked += [number] * bool(labels.any())
-        if number != first + count - 1 or marked[-2:] == [number - 1, number]:
-            return read()
+    count, previous = 0, None
+    for number, labels in frames:
+        if labels.any():
+            marked.append(number)
+        if previous not in (None, number - 1) or marked[-2:] == [number - 1, number]:
+            return read()  # it skips frames itself, or marks two in a row
+        count, previous = count + 1, number
     if not 0 < len(marked) < count - 1:
         return read()
     warnings.warn(
@@ -147,10 +147,11 @@ def _labelled(read: Callable[[], Any], path: Path) -> Any:
 def _shape_of(truth: Any) -> tuple[int, ...] | None:
     """The size of the truth's frames, where it can be had without using up a stream."""
     if is_path(truth):
-        options = {"numbered_from": 0} if _unclear(truth) else {}
-        truth = _read(existing_path(truth), None, None, **options)[0]
-        return LabelStream(truth, "the truth").shape
-    return None if isinstance(truth, Iterator) else LabelStream(truth, "the truth").shape
+        first = 0 if _unclear(truth) else None
+        truth = _read(existing_path(truth), None, None, numbered_from=first)[0]
+    elif isinstance(truth, Iterator):
+        return None
+    return LabelStream(truth, "the truth").shape
 
 
 def _clip_of(folder: Path) -> Path | None:

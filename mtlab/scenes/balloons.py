@@ -26,17 +26,13 @@ def render(
     distant, key = np.zeros(land.shape[:2], np.uint8), int(rng.integers(2**32))
     distant[_paint_balloon(land, (42, 288), 17, _GORES, turn + 1)] = 2
     distant[_paint_balloon(land, (178, 280), 15, _RED, turn)] = 3
-    frames, objects = (
-        np.empty((len(times), *land.shape), np.uint8),
-        np.array([distant] * len(times)),
-    )
+    frames = np.empty((len(times), *land.shape), np.uint8)
+    objects = np.array([distant] * len(times))
     for frame, labels, time in zip(frames, objects, times, strict=True):
         picture, spin = land.copy(), time / _CROSSING
         way = _way(spin)
-        purple, teal = (
-            (row - 26 - 18 * way, column - 58 + 6 * way),
-            (128 + 10 * way, 205 - 12 * way),
-        )
+        purple = (row - 26 - 18 * way, column - 58 + 6 * way)
+        teal = (128 + 10 * way, 205 - 12 * way)
         centre = (row + 12 * np.sin(5 * way) - 6 * way, column + 92 * way)
         if not occluded:
             labels[_paint_balloon(picture, purple, 15, _PURPLE, 0)] = 4

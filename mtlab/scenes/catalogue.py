@@ -11,6 +11,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from mtlab import io
 from mtlab.numerics.checks import InputError, check_choice, check_mask, check_whole, size_text
 from mtlab.numerics.clip import Clip
 from mtlab.numerics.images import resize, scaled_shape
@@ -78,8 +79,8 @@ def load(
     seed : int
         Chooses one of the variants of a rendered scene.
     first_frame, n_frames : int, optional
-        The part to load. A rendered scene has as many frames as are asked for, and a clip that is
-        too short is refused.
+        The part to load. A rendered scene has as many frames as are asked for, up to 5000, and a
+        clip that is too short is refused.
     max_frames : int, optional
         Without ``n_frames``, load the whole clip but no more than this.
     max_side : int, optional
@@ -153,9 +154,7 @@ def read_object(scene: Scene, region: Region) -> np.ndarray:
             )
         return scene.mask
     if isinstance(region, str | PathLike):
-        from mtlab.io import read_objects
-
-        return _fitted(scene, read_objects(region, shape=scene.source_shape), region)
+        return _fitted(scene, io.read_objects(region, shape=scene.source_shape), region)
     from mtlab.contour import mask_from_box
 
     box = cv2.boundingRect(read_region(scene, region).view(np.uint8))
@@ -176,9 +175,7 @@ def read_region(scene: Scene, region: Region) -> np.ndarray:
     200
     """
     if isinstance(region, str | PathLike):
-        from mtlab.io import read_mask
-
-        return _fitted(scene, read_mask(region, shape=scene.source_shape), region)
+        return _fitted(scene, io.read_mask(region, shape=scene.source_shape), region)
     return _fitted(scene, box_mask(scene.source_shape, region), region)
 
 
@@ -210,13 +207,12 @@ def _read(
     max_side: int | None,
     choice: dict[str, Any],
 ) -> Scene:
-    from mtlab.io import read_mask
     from mtlab.io.clips import ClipReader
 
     if source in _FILES:
         path = bundled_folder("data") / _FILES[str(source)]
         outline = path.with_name(f"{source}-mask.png")
-        mask = read_mask(outline) != 0 if outline.exists() and not start else None
+        mask = io.read_mask(outline) != 0 if outline.exists() and not start else None
         name, credit = str(source), _CREDIT
     elif source in downloads.CLIPS:
         path, mask, name, credit = downloads.fetch(str(source)), None, str(source), downloads.CREDIT

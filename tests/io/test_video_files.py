@@ -241,9 +241,9 @@ def test_truncated_file_is_named(encode, grey, name, codec, layout, muxer_option
 def test_the_whole_part_of_a_truncated_file_can_be_read(encode, grey):
     data = Path(encode("t.mkv", grey)).read_bytes()
     Path("t.mkv").write_bytes(data[: len(data) * 2 // 3])
-    with pytest.raises(InputError, match=r"cut short \(truncated\) at frame \d$") as error:
+    with pytest.raises(InputError, match=r"cut short at frame (\d); stop=\1 ") as error:
         read_video("t.mkv", stop=12)
-    whole = int(str(error.value)[-1])
+    whole = int(str(error.value).partition("stop=")[2][0])
     assert_array_equal(read_video("t.mkv", stop=whole), grey[:whole])
 
 

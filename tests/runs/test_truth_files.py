@@ -43,6 +43,15 @@ def test_masks_go_with_the_pictures_of_their_numbers(tmp_path, numbers):
     assert table["iou"].min() > 0.9
 
 
+@pytest.mark.parametrize("kept", [(0, 1, 3, 4), (2, 3, 4)])
+def test_masks_of_pictures_that_were_taken_out_are_left_out(tmp_path, kept):
+    clip = save(tmp_path / "frame", {k: 40 + 150 * MASKS[k] for k in kept})
+    truth = save(tmp_path / "truth", dict(enumerate(255 * MASKS)))
+    with pytest.warns(UserWarning, match="has no pictures of their numbers"):
+        found = dict(iter_masks(truth, clip=clip))
+    assert_array_equal([found[k] for k in range(len(found))], MASKS[list(kept)])
+
+
 def test_truth_that_counts_from_one_is_refused_without_the_clip(tmp_path):
     truth = save(tmp_path / "truth", dict(enumerate(255 * MASKS, 1)))
     with pytest.raises(InputError, match="frames 1 to 5, and the result 0 to 4"):
