@@ -97,10 +97,16 @@ def with_cover(frames: np.ndarray, truth: np.ndarray) -> Sequence:
     return frames, truth
 
 
+def with_dimming(frames: np.ndarray, truth: np.ndarray) -> Sequence:
+    dimmed = [cv2.convertScaleAbs(frame, alpha=0.65) for frame in frames[8:]]
+    return np.concatenate([frames[:8], dimmed]), truth
+
+
 VARIATIONS: dict[str, Callable[[np.ndarray, np.ndarray], Sequence]] = {
     "Gaussian noise, σ = 25": with_noise,
     "covered for four frames": with_cover,
     "played backwards": lambda frames, truth: (frames[::-1], truth[::-1]),
+    "dimmed to 65% from frame 8": with_dimming,
     "every third frame": lambda frames, truth: (frames[::3], truth[::3]),
     "the green channel alone": lambda frames, truth: (frames[..., 1], truth),
     "transposed, from frame 20": lambda *both: tuple(a[20:].swapaxes(1, 2) for a in both),
@@ -119,14 +125,14 @@ def vary(folders: Folders) -> None:
 
 STAGES = {
     "all stages": {},
-    "no template": {"template_in": 0, "template_out": 0, "teach_template": 0, "deflation": 0},
+    "no template": {"template": 0, "teach_template": 0, "deflation": 0},
     "no hints for the model": {"teach_motion": 0, "teach_template": 0},
-    "no relighting": {"relight": 0},
     "no deflation": {"deflation": 0},
     "no motion cue": {"motion": 0},
-    "no change cue": {"changed": 0, "unchanged": 0},
+    "no change cue": {"change": 0},
     "no local ratio": {"local": 0},
-    "40,000 pixels": {"pixels": 40_000},
+    "optical flow in every frame": {"undecided": 0},
+    "13,000 pixels": {"pixels": 13_000},
 }
 
 

@@ -9,9 +9,9 @@ NOISE_TARGET = 0.03  # of the range; noisier pictures are blurred down to about 
 _OPPONENT = np.array([[1 / 3, 1 / 3, 1 / 3], [0.5, 0, -0.5], [-0.25, 0.5, -0.25]], np.float32)
 
 
-def local_mean(values: np.ndarray, side: int) -> np.ndarray:
+def local_mean(values: np.ndarray, side: int, out: np.ndarray | None = None) -> np.ndarray:
     """The mean over a square around each pixel."""
-    return cv2.blur(values, (side, side))
+    return cv2.blur(values, (side, side), out)
 
 
 def denoised(picture: np.ndarray, noise: float) -> np.ndarray:
@@ -46,22 +46,21 @@ def describe(picture: np.ndarray, sides: tuple[int, int] = (5, 13)) -> np.ndarra
 
     ``sides`` are those of the squares over which colours are averaged.
     """
-    planes, side = colour_planes(picture), sides[0]
-    near = [local_mean(plane, side) for plane in planes]
-    wide = [local_mean(plane, sides[1]) for plane in near]
-    rough = [local_mean(cv2.absdiff(*pair), side + 2) for pair in zip(planes, near, strict=True)]
-    across, down = (
-        local_mean(np.abs(cv2.Sobel(planes[0], -1, dx, 1 - dx, ksize=1)), side) for dx in (1, 0)
-    )
-    edges = across + down
-    wide_edges = local_mean(edges, side + 4)
-    direction = local_mean(across - down, side + 4) / (wide_edges + np.float32(0.01))
-    features = [*planes, *near, *wide, *rough, edges, wide_edges, direction]
-    return np.stack(features).reshape(len(features), -1)
+    planes, (side, wide_side) = colour_planes(picture), sides
+    features = np.empty((3 * len(planes) + 4, *picture.shape[:2]), np.float32)
+    own, near, wide = features[:-4].reshape(3, len(planes), *picture.shape[:2])
+    for c, plane in enumerate(planes):
+        own[c] = plane
+        local_mean(local_mean(plane, side, near[c]), wide_side, wide[c])
+    rough, edges, wide_edges, direction = features[-4:]
+    local_mean(cv2.absdiff(own[0], near[0]), side + 2, rough)
+    across, down = (np.abs(cv2.Sobel(own[0], -1, dx, 1 - dx, ksize=1)) for dx in (1, 0))
+    local_mean(local_mean(across + down, side, edges), side + 4, wide_edges)
+    local_mean(across - down, side + 6, direction)
+    direction /= wide_edges + np.float32(0.01)
+    return features.reshape(len(features), -1)
 
 
 def feature_shares(channels: int) -> np.ndarray:
     """How often each feature of `describe` is asked about. A pixel's own colour counts most."""
-    rough = np.ones(channels)
-    rough[1:3] = 0.25  # compression leaves little true texture in hue
-    return np.concatenate([np.repeat([2, 1, 0.5], channels), rough, np.ones(3)])
+    return np.append(np.repeat([2, 1, 0.4], channels), np.ones(4))

@@ -1,7 +1,11 @@
-"""Morphology and connected parts of boolean masks."""
+"""Morphology, connected parts and samples of boolean masks."""
 
 import cv2
 import numpy as np
+
+from mtlab.numerics.compiled import kernel
+
+GOLDEN = (5**0.5 - 1) / 2  # any run of its multiples, modulo 1, is spread evenly
 
 
 def grown(mask: np.ndarray, radius: float) -> np.ndarray:
@@ -17,9 +21,10 @@ def rim(mask: np.ndarray, radius: float) -> np.ndarray:
 
 def parts(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The connected parts of ``mask`` as labels from 1, and the area of each label (0 for 0)."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    stats[0] = 0
-    return labels, stats[:, cv2.CC_STAT_AREA]
+    count, labels = cv2.connectedComponents(mask.view(np.uint8))
+    if count <= 2:
+        return labels, np.array([0, np.count_nonzero(mask)])[:count]
+    return labels, np.bincount(labels[mask], minlength=count)
 
 
 def clusters(mask: np.ndarray, gap: float) -> np.ndarray:
@@ -33,3 +38,21 @@ def touched_parts(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     touched = np.zeros(count, bool)
     touched[labels[seeds & mask]] = True
     return touched.take(np.asarray(labels, np.int32))
+
+
+@kernel
+def scattered_sample(mask: np.ndarray, count: int, start: float) -> np.ndarray:
+    """Flat indices of ``count`` pixels of ``mask``, or of the whole picture if that is empty.
+
+    Any run of them is spread evenly. Another ``start``, from 0 to 1, gives other pixels.
+    """
+    flat, pixels, total = mask.ravel(), np.empty(mask.size + 1, np.uint32), np.uint32(0)
+    for index in range(len(flat)):
+        pixels[total] = index
+        total += np.uint32(flat[index])
+    picks = np.empty(count, np.int64)
+    for n in range(count):
+        place = start + n * GOLDEN
+        pick = int((place - int(place)) * (total or len(flat)))
+        picks[n] = pixels[pick] if total else pick
+    return picks

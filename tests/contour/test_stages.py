@@ -29,19 +29,21 @@ def test_ferns_estimate_the_log_ratio_of_two_gaussians():
     shift = np.array([[0.1], [0], [0]])
     above, below, fresh = rng.normal(0, 0.1, (3, 3, 20_000)) + np.array([shift, -shift, 0 * shift])
     ferns = Ferns.between(above, below, np.ones(3), (32, 8), rng)
-    table = ferns.fitted_ratio(ferns.cells(above), ferns.cells(below), 1e-5, 0.3, rng)
+    table = ferns.fitted_ratio(ferns.cells(above), ferns.cells(below), 1e-5, 0.3)
     estimate, truth = look_up(table, ferns.cells(fresh)), 20 * fresh[0]
     assert np.abs(estimate - truth).mean() < truth.std() / 5
 
 
 def test_edge_costs_fall_with_the_contrast_along_each_step():
     picture = np.random.default_rng(0).random((4, 6, 2), np.float32)
-    squares = np.zeros((4, 4, 6))
+    squares, is_pair = np.zeros((2, 4, 4, 6))
     for (k, (down, right)), y, x in itertools.product(enumerate(STEPS), range(4), range(6)):
         if y + down < 4 and 0 <= x + right < 6:
             squares[k, y, x] = np.sum((picture[y, x] - picture[y + down, x + right]) ** 2)
+            is_pair[k, y, x] = 1
     lengths = np.sqrt([1, 1, 2, 2])[:, None, None]
-    expected = 3 * (EDGE_DISCOUNT + np.exp(-squares / (2 * squares.mean()))) / lengths
+    falling = np.maximum(1 - squares / (12 * squares.mean()), 0) ** 8
+    expected = 3 * is_pair * (EDGE_DISCOUNT + falling) / lengths
     np.testing.assert_allclose(edge_costs(picture, 3), expected, rtol=1e-4)
 
 

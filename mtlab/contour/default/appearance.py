@@ -2,68 +2,41 @@
 
 import numpy as np
 
-from mtlab.contour.default.ferns import Ferns, calibrated, look_up
+from mtlab.contour.default.ferns import Ferns, calibrate, look_up
 from mtlab.contour.default.settings import TrackerSettings
 from mtlab.contour.features import describe, feature_shares
-from mtlab.numerics.compiled import kernel
+from mtlab.contour.masks import scattered_sample
 
-_FERNS, _DEPTH = 20, 11
-_SAMPLES = 1200  # of each side in a frame; fewer for a small object
 _FLOOR = 1e-4  # added to each cell of a histogram
-
-
-def draw(mask: np.ndarray, rng: np.random.Generator, count: int = _SAMPLES) -> np.ndarray:
-    """Flat indices of ``count`` pixels spread over ``mask``, or over all if it is empty."""
-    return _spread(mask.ravel(), rng.random(count))
-
-
-@kernel
-def _spread(mask: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    pixels, total = np.empty(len(mask) + 1, np.int64), 0
-    for index in range(len(mask)):
-        pixels[total] = index
-        total += mask[index]
-    picks, step = np.empty(len(offsets), np.int64), (total or len(mask)) / len(offsets)
-    for n in range(len(picks)):
-        pick = min(int((n + offsets[n]) * step), (total or len(mask)) - 1)
-        picks[n] = pixels[pick] if total else pick
-    return picks
-
-
-def _overlap(model: np.ndarray, front: np.ndarray, size: float) -> float:
-    common = float(np.minimum(np.float32(size) * front, model).sum()) / len(model)
-    return common / (1 + size - common)
+_GIVEN = 6  # samples of the given frame, for each that a later frame gives
+_KEPT_FOR = 24  # frames that a sample stays in the reservoir, on average
 
 
 class Appearance:
     """The densities of one object and its surroundings, over `describe`'s features.
 
-    Half of all that it learns comes from the given frame, so that it cannot drift away.
+    Each frame is learnt together with samples of the given one, so that the model cannot drift
+    away, and with samples of the object in earlier ones, so that it regains parts that it lost.
     """
 
-    def __init__(
-        self,
-        settings: TrackerSettings,
-        picture: np.ndarray,
-        mask: np.ndarray,
-        rng: np.random.Generator,
-    ) -> None:
-        self._settings, self._rng = settings, rng
-        features = self.describe(picture)
-        self._count = int(np.clip(2 * np.count_nonzero(mask), 200, _SAMPLES))
-        inside, outside = (features[:, draw(side, rng, 5 * self._count)] for side in (mask, ~mask))
-        size = _FERNS, min(int(np.log2(self._count)) + 2, _DEPTH)
-        self.ferns = Ferns.between(inside, outside, feature_shares(picture.shape[2]), size, rng)
-        self._given = self.ferns.cells(inside), self.ferns.cells(outside)
-        self._model = self._given_model = self.ferns.histogram(self._given[0])
-        self._recent = self._recall(0, 2 * self._count)
-        self._ratio = self.ferns.fitted_ratio(*self._given, _FLOOR, settings.learning_rate, rng)
-        self._first = self.likeness(self.ferns.cells(features), mask, 1)
+    def __init__(self, settings: TrackerSettings, picture: np.ndarray, mask: np.ndarray) -> None:
+        self._settings, self._rng = settings, np.random.default_rng(settings.seed)
+        self._count = min(max(2 * int(np.count_nonzero(mask)), 200), settings.samples)
+        features = describe(picture, settings.feature_sides)
+        inside, outside = (self._sample(features, side, _GIVEN) for side in (mask, ~mask))
+        size = settings.ferns, int(np.log2(self._count)) + 2
+        shares = feature_shares(picture.shape[2])
+        self._ferns = Ferns.between(inside, outside, shares, size, self._rng)
+        self._given = self._ferns.cells(inside), self._ferns.cells(outside)
+        self._model = self._given_model = self._ferns.histogram(self._given[0])
+        self._recent = self._given[0][:, : self._count].copy()  # a reservoir of later frames
+        self._ratio = self._ferns.fitted_ratio(*self._given, _FLOOR, settings.learning_rate)
+        self._first = self.likeness(self.histogram(self._ferns.cells(features), mask), 1)
         self.usual = 0.7 * self._first  # the recent likeness of clear views
 
-    def describe(self, picture: np.ndarray) -> np.ndarray:
-        """The features that the ferns ask about."""
-        return describe(picture, self._settings.feature_sides)
+    def cells(self, picture: np.ndarray) -> np.ndarray:
+        """The (ferns, H × W) cells of a picture's pixels."""
+        return self._ferns.cells(describe(picture, self._settings.feature_sides))
 
     def dissimilarity(self, cells: np.ndarray) -> np.ndarray:
         """ln(p_m / p_b) of each pixel."""
@@ -71,43 +44,43 @@ class Appearance:
 
     def afresh(self, cells: np.ndarray, outside: np.ndarray) -> np.ndarray:
         """ln(p_m / p_b) with p_b from ``outside`` alone, for surroundings never seen before."""
-        model = np.hstack([self._recent, self._recall(0, 2 * self._count)])
-        back = self._draw(cells, outside, 4)
-        table = self.ferns.fitted_ratio(
-            model, back, _FLOOR, self._settings.learning_rate, self._rng
-        )
+        model = np.hstack([self._recent, self._recent, self._recall(0, 2)])
+        back = self._sample(cells, outside, 4)
+        table = self._ferns.fitted_ratio(model, back, _FLOOR, self._settings.learning_rate)
         return look_up(table, cells).reshape(outside.shape)
 
-    def likeness(self, cells: np.ndarray, mask: np.ndarray, size: float) -> float:
-        """An IoU of histograms: the model's, and that of ``mask`` at ``size`` times its area."""
-        return _overlap(self._model, self.ferns.histogram(self._draw(cells, mask)), size)
+    def histogram(self, cells: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        """The density of the pixels in ``mask``."""
+        return self._ferns.histogram(self._sample(cells, mask))
 
-    def likeness_as_given(self, cells: np.ndarray, mask: np.ndarray) -> float:
+    def likeness(self, histogram: np.ndarray, size: float) -> float:
+        """An IoU of histograms: the model's, and that of a region of ``size`` times its area."""
+        return _overlap(self._model, histogram, size)
+
+    def likeness_as_given(self, histogram: np.ndarray) -> float:
         """`likeness` to the given frame's object, at any size, as a share of what it was there."""
-        front = self.ferns.histogram(self._draw(cells, mask))
-        return _overlap(self._given_model, front, 1) / self._first
+        return _overlap(self._given_model, histogram, 1) / self._first
 
-    def learn(self, cells: np.ndarray, mask: np.ndarray, lesson: np.ndarray) -> None:
-        """Take in one frame. ``lesson`` is positive on the object, negative off it, or near 0."""
+    def learn(self, cells: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> None:
+        """Take in one frame's pixels of the object and of its surroundings."""
         settings = self._settings
-        inside = lesson > 0.3
-        front, back = (
-            self._draw(cells, inside if inside.any() else mask),
-            self._draw(cells, lesson < -0.3),
-        )
-        above, below = (
-            np.hstack([new, self._recall(k, self._count)]) for k, new in enumerate((front, back))
-        )
-        faded = (1 - settings.forgetting) * self._ratio
-        self._ratio = calibrated(faded, above, below, settings.learning_rate, self._rng)
-        target = (self.ferns.histogram(front) + self._given_model) / 2
+        front, back = self._sample(cells, inside), self._sample(cells, outside)
+        above = np.concatenate([front, self._recall(0), self._recent], axis=1)
+        below = np.concatenate([back, self._recall(1)], axis=1)
+        calibrate(self._ratio, above, below, settings.learning_rate)
+        target = (self._ferns.histogram(front) + self._given_model) / 2
         self._model = self._model + settings.adaptation * (target - self._model)
-        renewed = front[:, ::6]
-        self._recent[:, self._rng.integers(2 * self._count, size=renewed.shape[1])] = renewed
+        renewed = self._count // _KEPT_FOR
+        self._recent[:, self._rng.integers(self._count, size=renewed)] = front[:, :renewed]
 
-    def _draw(self, cells: np.ndarray, mask: np.ndarray, times: int = 1) -> np.ndarray:
-        return cells.take(draw(mask, self._rng, times * self._count), axis=1)
+    def _sample(self, values: np.ndarray, mask: np.ndarray, times: int = 1) -> np.ndarray:
+        return values.take(scattered_sample(mask, times * self._count, self._rng.random()), axis=1)
 
-    def _recall(self, side: int, count: int) -> np.ndarray:
-        given = self._given[side]
-        return given.take(self._rng.integers(given.shape[1], size=count), axis=1)
+    def _recall(self, side: int, times: int = 1) -> np.ndarray:
+        first = int(self._rng.random() * (_GIVEN - times) * self._count)
+        return self._given[side][:, first : first + times * self._count]
+
+
+def _overlap(model: np.ndarray, histogram: np.ndarray, size: float) -> float:
+    common = float(np.minimum(np.float32(size) * histogram, model).sum()) / len(model)
+    return common / (1 + size - common)

@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
+from mtlab.contour.masks import grown
 from mtlab.numerics.coarsecut import coarse_to_fine_cut
 from mtlab.numerics.compiled import kernel
-from mtlab.numerics.gridcut import STEPS
+from mtlab.numerics.gridcut import STEPS, binary_cut
 
 EDGE_DISCOUNT = 0.1  # what an outline still costs along the sharpest edge
 
@@ -15,16 +16,22 @@ def edge_costs(picture: np.ndarray, smoothness: float) -> np.ndarray:
     costs = np.zeros((4, *picture.shape[:2]), np.float32)
     for plane in cv2.split(picture):
         _add_squared_steps(plane, costs)
-    costs *= np.float32(-0.5 / (costs.mean() + 1e-9))
-    np.exp(np.maximum(costs, -20, out=costs), out=costs)
-    costs += np.float32(EDGE_DISCOUNT)
-    costs *= (smoothness / np.hypot(*np.transpose(STEPS))).astype(np.float32)[:, None, None]
+    _costs_of(costs, smoothness)
     return costs
 
 
 def best_region(gain: np.ndarray, costs: np.ndarray, decisive: float) -> np.ndarray:
     """The cut in which pixels whose ``gain`` is beyond ±``decisive`` stay out of the graph."""
     return recut(gain > 0, np.abs(gain) < decisive, gain, costs)
+
+
+def band_cut(
+    gain: np.ndarray, costs: np.ndarray, expected: np.ndarray, decisive: float
+) -> np.ndarray:
+    """`best_region`, cut only along outlines and where ``gain`` disagrees with ``expected``."""
+    likely = gain > 0
+    band = grown(likely | expected, 1) & grown(~(likely & expected), 1)
+    return binary_cut(gain, costs, free=band & (np.abs(gain) < decisive), fixed=likely)
 
 
 def recut(mask: np.ndarray, free: np.ndarray, gain: np.ndarray, costs: np.ndarray) -> np.ndarray:
@@ -34,12 +41,37 @@ def recut(mask: np.ndarray, free: np.ndarray, gain: np.ndarray, costs: np.ndarra
 
 @kernel
 def _add_squared_steps(plane: np.ndarray, squares: np.ndarray) -> None:
-    height, width = plane.shape
+    """Rows are taken end to end, which is quicker. `_costs_of` clears the pairs that this joins."""
+    here = plane.ravel()
     for step in range(4):
-        down, right = STEPS[step]
-        first, last = max(-right, 0), width - max(right, 0)
-        for y in range(height - down):
-            here, there = plane[y, first:last], plane[y + down, first + right : last + right]
-            total = squares[step, y, first:last]
-            for x in range(len(total)):
-                total[x] += (there[x] - here[x]) * (there[x] - here[x])
+        there = here[STEPS[step][0] * plane.shape[1] + STEPS[step][1] :]
+        total = squares[step].ravel()
+        for n in range(len(there)):
+            total[n] += (there[n] - here[n]) * (there[n] - here[n])
+
+
+@kernel
+def _costs_of(squares: np.ndarray, smoothness: float) -> None:
+    _clear_rim(squares)
+    flat, total, one = squares.ravel(), np.float32(1e-9), np.float32(1)
+    for n in range(len(flat)):
+        total += flat[n]
+    scale = np.float32(len(flat) / (12 * total))
+    for step in range(4):
+        costs, weight = squares[step].ravel(), np.float32(smoothness / (1 if step < 2 else 2**0.5))
+        for n in range(len(costs)):
+            # (1 - x/8)⁸ stands for exp(-x), which does not vectorise.
+            root = max(one - scale * costs[n], np.float32(0))
+            root *= root
+            root *= root
+            costs[n] = weight * (np.float32(EDGE_DISCOUNT) + root * root)
+    _clear_rim(squares)
+
+
+@kernel
+def _clear_rim(pairs: np.ndarray) -> None:
+    """Zero the entries whose neighbour lies outside the picture."""
+    for y in range(pairs.shape[1]):
+        pairs[0, y, -1] = pairs[2, y, -1] = pairs[3, y, 0] = 0
+    for x in range(pairs.shape[2]):
+        pairs[1, -1, x] = pairs[2, -1, x] = pairs[3, -1, x] = 0

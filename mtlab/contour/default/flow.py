@@ -12,6 +12,7 @@ from mtlab.numerics.compiled import kernel
 from mtlab.numerics.images import channel_mean
 
 _MIN_SIDE = 48  # DIS cannot build its pyramid on less
+_HALVED_ABOVE = 8000  # pixels; the flow of a larger picture is found at half its size
 
 
 def by_planes(function: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
@@ -35,18 +36,26 @@ def backward_flow(picture: np.ndarray, previous: np.ndarray, guess: np.ndarray) 
         cv2.copyMakeBorder(each, *padding, cv2.BORDER_REPLICATE) for each in (*greys, guess)
     )
     solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-    solver.setFinestScale(0)
-    solver.setPatchSize(8)
-    solver.setPatchStride(6)
+    is_large = height * width > _HALVED_ABOVE
+    solver.setCoarsestScale(2)
+    solver.setFinestScale(1 if is_large else 0)
+    solver.setPatchSize(4 if is_large else 8)
+    solver.setPatchStride(3 if is_large else 6)
     solver.setGradientDescentIterations(8)
+    solver.setUseMeanNormalization(False)
     solver.setVariationalRefinementIterations(0)
     return np.ascontiguousarray(solver.calc(now, before, flow)[:height, :width])
+
+
+def median_flow(flow: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """The median step in x and y of the pixels with these flat indices."""
+    return np.sort(flow.reshape(-1, 2).take(pixels, 0), axis=0)[len(pixels) // 2]
 
 
 def camera_flow(flow: np.ndarray, background: np.ndarray) -> np.ndarray:
     """The quadratic flow that most of the pixels with flat indices ``background`` follow."""
     camera = np.empty_like(flow)
-    _fit_quadratic(flow, background, np.median(flow.reshape(-1, 2).take(background, 0), 0), camera)
+    _fit_quadratic(flow, background, median_flow(flow, background), camera)
     return camera
 
 

@@ -1,12 +1,11 @@
 """Find how far each object has moved as a whole, and give no two objects the same place."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
-from mtlab.contour.default.window import Resampler, Window, box_centre
+from mtlab.contour.default.window import Resampler, Window, box_centre, box_moved
 from mtlab.contour.features import local_mean
 from mtlab.numerics.compiled import kernel
 from mtlab.numerics.images import resize, scaled_shape
@@ -20,15 +19,31 @@ _SHARING = 0.35  # for a place that another object has too, unless they were due
 _CANDIDATES = 4
 
 
-@dataclass(frozen=True, eq=False)
-class Course:
+class Landmarks(NamedTuple):
+    """Points of an object, and the colours that a thumbnail has there."""
+
+    places: np.ndarray  # (N, 2) x and y in the frame
+    colours: np.ndarray  # (N, C)
+
+    @classmethod
+    def of(cls, window: Window, picture: np.ndarray, mask: np.ndarray, side: float) -> Self:
+        """From a mask of a working picture."""
+        step = max(side * window.zoom[0] / _SIDE, 1)  # working pixels to one of a thumbnail
+        width, shape = round(step) | 1, scaled_shape(window.shape, 1 / step)
+        cover = resize(local_mean(mask.astype(np.float32), width), shape, nearest=True)
+        pixels = spread_sample(cover >= 0.7 * cover.max(), 150)
+        colours = resize(local_mean(picture, width), shape, nearest=True).reshape(cover.size, -1)
+        places = Window(window.corner, window.extent, shape).places(pixels)
+        return cls(places - (step - 1) / 2 / window.zoom, colours[pixels])
+
+
+class Course(NamedTuple):
     """Where an object is and how it moves, in the frame's pixels, and colours to know it by."""
 
     box: np.ndarray
     area: float  # its usual area, which changes slowly
-    places: np.ndarray  # (N, 2) x and y
-    colours: np.ndarray  # (N, C)
-    velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    landmarks: Landmarks
+    velocity: np.ndarray = np.zeros(2)
     error: float = np.inf  # the usual distance from the expected place; unknown at first
 
     @property
@@ -36,56 +51,33 @@ class Course:
         """The side of a square of the object's usual area: the tracker's unit of length."""
         return self.area**0.5
 
-    def box_moved(self, shift: np.ndarray) -> np.ndarray:
-        """The object's box after a shift in x and y."""
-        box = self.box.copy()
-        box[:2] += shift
-        return box
+    def advanced(self, box: np.ndarray, shift: np.ndarray, gap: float, doubt: float = 0.0) -> Self:
+        """The course once the object has moved by ``shift`` in ``gap`` frames, into ``box``.
 
-    def pace(self, shift: np.ndarray, gap: float, hidden: float = 0.0) -> dict[str, Any]:
-        """The velocity and error once the object has moved by ``shift`` in ``gap`` frames.
-
-        The more of it is ``hidden``, the less sure that shift is, and the more it holds its course.
+        The greater the ``doubt`` of that shift, from 0 to 1, the more it holds its velocity.
         """
         surprise = shift / gap - self.velocity
         miss = float(np.hypot(*surprise))
         if self.error == np.inf:
-            return {"velocity": shift / gap, "error": 0.3 * miss + 0.1 * self.side}
-        return {
-            "velocity": self.velocity + 0.5 * (1 - hidden) ** 2 * surprise,
-            "error": 0.7 * self.error + 0.3 * miss,
-        }
-
-
-def landmarks(window: Window, picture: np.ndarray, mask: np.ndarray, side: float) -> dict[str, Any]:
-    """The ``places`` and ``colours`` of a `Course`, from a mask of a working picture."""
-    step = max(side * window.zoom[0] / _SIDE, 1)  # working pixels to one of a thumbnail
-    width, small = round(step) | 1, replace(window, shape=scaled_shape(window.shape, 1 / step))
-    cover = resize(local_mean(mask.astype(np.float32), width), small.shape, nearest=True)
-    pixels = spread_sample(cover >= 0.7 * cover.max(), 150)
-    colours = resize(local_mean(picture, width), small.shape, nearest=True).reshape(cover.size, -1)
-    return {
-        "places": small.places(pixels) - (step - 1) / 2 / window.zoom,
-        "colours": colours[pixels],
-    }
+            return self._replace(box=box, velocity=shift / gap, error=0.3 * miss + 0.1 * self.side)
+        velocity = self.velocity + 0.5 * (1 - doubt) ** 2 * surprise
+        return self._replace(box=box, velocity=velocity, error=0.7 * self.error + 0.3 * miss)
 
 
 def candidates(
     frames: tuple[np.ndarray, np.ndarray], resampler: Resampler, course: Course, gap: float
 ) -> np.ndarray:
     """Rows of x, y and cost: shifts that lay the object of one of ``frames`` on the next."""
-    expected, side = course.velocity * gap, course.side
+    expected, side, (places, colours) = course.velocity * gap, course.side, course.landmarks
     reach, zoom = 1.2 * side + 20, min(_SIDE / side, 1)
-    window = Window.around(course.box_moved(expected), reach, frames[1].shape, 10_000, zoom)
+    window = Window.around(box_moved(course.box, expected), reach, frames[1].shape, 10_000, zoom)
     steps = max(int(reach * window.zoom[0]), 1)
-    cells = np.floor((course.places + (expected - window.corner)) * window.zoom).astype(np.int64)
+    cells = np.floor((places + (expected - window.corner)) * window.zoom).astype(np.int64)
     spread = (min(course.error, 0.5 * side) * gap + 0.1 * side + 0.5) * window.zoom[0]
 
     def misses(picture: np.ndarray) -> np.ndarray:
         total = np.zeros((2 * steps + 1,) * 2, np.float32)
-        _add_misses(
-            np.ascontiguousarray(picture.transpose(2, 0, 1)), course.colours, cells - steps, total
-        )
+        _add_misses(np.ascontiguousarray(picture.transpose(2, 0, 1)), colours, cells - steps, total)
         return total
 
     now = misses(resampler.picture(frames[1], window))
@@ -93,7 +85,7 @@ def candidates(
     if np.hypot(*found[0, :2]) > max(0.4 * side * window.zoom[0], 2 * spread):
         # A place that already looked like the object in the frame before is a twin's.
         before = resampler.picture(frames[0], window)
-        columns, rows = np.floor((course.places - window.corner) * window.zoom).astype(int).T
+        columns, rows = np.floor((places - window.corner) * window.zoom).astype(int).T
         within = (
             (rows >= 0) & (rows < window.shape[0]) & (columns >= 0) & (columns < window.shape[1])
         )

@@ -90,7 +90,7 @@ class CutContour(Contour):
         reference = inside if self._terms == "competition" else self._model_cells
         model, front = map(self._ferns.histogram, (reference, inside))
         floor, rate = self._settings.floor, self._settings.learning_rate
-        ratio = self._ferns.fitted_ratio(reference, outside, floor, rate, self._rng)
+        ratio = self._ferns.fitted_ratio(reference, outside, floor, rate)
         # A cut moves every pixel at once, and would overshoot if p_f were not half the model.
         log_model = np.log(model + floor)
         self._tables = LogDensities(

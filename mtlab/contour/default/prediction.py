@@ -1,25 +1,29 @@
 """Carry the tracker's memory into a new frame along the optical flow."""
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
-from mtlab.contour.default.appearance import draw
 from mtlab.contour.default.ferns import log_ratio
-from mtlab.contour.default.flow import backward_flow, camera_flow, carried, mismatch, slid
+from mtlab.contour.default.flow import (
+    backward_flow,
+    camera_flow,
+    carried,
+    median_flow,
+    mismatch,
+    slid,
+)
 from mtlab.contour.default.settings import TrackerSettings
 from mtlab.contour.default.window import Window
-from mtlab.contour.masks import grown
+from mtlab.contour.masks import grown, scattered_sample
 from mtlab.numerics.compiled import kernel
 
 _PLATE_KEPT = 0.8  # a frame
 _SAMPLES = 600  # of each side
 
 
-@dataclass(frozen=True, eq=False)
-class Memory:
+class Memory(NamedTuple):
     """Maps of ``window`` at its working size, which the tracker carries from frame to frame."""
 
     window: Window
@@ -29,7 +33,7 @@ class Memory:
     motion: np.ndarray  # the running evidence that a pixel moves as the object does
     plate: np.ndarray  # the background as last seen, times `known`
     known: np.ndarray  # where the background has been seen, from 0 to 1
-    pan: np.ndarray = field(default_factory=lambda: np.zeros(2))  # the background's velocity
+    pan: np.ndarray = np.zeros(2)  # the background's velocity
 
     @classmethod
     def of(cls, window: Window, picture: np.ndarray, mask: np.ndarray) -> Self:
@@ -43,26 +47,36 @@ class Memory:
         """The same memory on the pixels of another window, whose ``picture`` is given."""
         names = ("mask", "shape", "motion", "plate", "known")
         maps = {name: window.take(getattr(self, name), self.window) for name in names}
-        return replace(self, window=window, picture=picture, **maps)
+        return self._replace(window=window, picture=picture, **maps)
 
-    def settled(self, mask: np.ndarray, hidden: np.ndarray | None, shape_kept: float) -> Self:
+    def examples(
+        self, mask: np.ndarray, hidden: np.ndarray, hints: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The pixels to learn as the object and as its surroundings, when ``mask`` was found.
+
+        A mistake must not confirm itself. So ``hints``, which know nothing of colour, can overrule
+        the mask, and no place where the object lately was counts as its surroundings.
+        """
+        lesson = 2 * mask.astype(np.float32) - 1 + hints
+        inside = (lesson > 0.3) & ~hidden
+        return inside if inside.any() else mask, (lesson < -0.3) & (hidden | (self.shape < 0.15))
+
+    def settled(self, mask: np.ndarray, hidden: np.ndarray, shape_kept: float) -> Self:
         """This memory, carried into a frame, once the object is known to be ``mask`` there."""
         inside = mask.astype(np.float32)
         shape = shape_kept * self.shape + (1 - shape_kept) * inside
-        if hidden is not None:  # behind another object, the shape is taken to stay
-            shape = np.where(hidden, self.shape, shape)
+        np.copyto(shape, self.shape, where=hidden)  # behind another object, it is taken to stay
         plate, known = self.plate.copy(), self.known.copy()
         _see_background(self.picture, ~grown(mask, 2), plate, known)
-        return replace(self, mask=inside, shape=shape, plate=plate, known=known)
+        return self._replace(mask=inside, shape=shape, plate=plate, known=known)
 
 
-@dataclass(frozen=True, eq=False)
-class Prediction:
+class Prediction(NamedTuple):
     """What motion alone says of a new frame, at the working size."""
 
     memory: Memory  # moved into the new frame
     inside: np.ndarray  # where the object is expected
-    sides: tuple[np.ndarray, np.ndarray]  # flat indices of samples inside and outside that
+    sides: list[np.ndarray]  # flat indices of samples inside and outside that
     trust: np.ndarray  # how well the flow explains each pixel, from 0 to 1
     own_flow: np.ndarray  # the flow less the camera's
     change: np.ndarray  # evidence from how a pixel differs from the background last seen there
@@ -77,7 +91,6 @@ class Prediction:
         picture: np.ndarray,
         shift: np.ndarray,
         gap: float,
-        rng: np.random.Generator,
     ) -> Self:
         """Predict ``picture``, ``gap`` frames on, where the object has moved by about ``shift``."""
         moved = window.corner - memory.window.corner
@@ -91,10 +104,10 @@ class Prediction:
 
         expected = carried(memory.mask, flow)
         inside = expected > expected.max() / 2
-        sides = draw(inside, rng, _SAMPLES), draw(~grown(inside, 2), rng, _SAMPLES)
+        sides = [scattered_sample(side, _SAMPLES, 0.5) for side in (inside, ~grown(inside, 2))]
         error = mismatch(picture, carried(memory.picture, flow)) / settings.trusted_mismatch
         trust = np.exp(-np.square(np.minimum(error, 4)))
-        camera = camera_flow(flow, sides[1][::2])
+        camera = camera_flow(flow, sides[1][: _SAMPLES // 3])
         own_flow = flow - camera
         moving = _magnitude_ratio(cv2.magnitude(*cv2.split(own_flow)) / 0.2, sides)
         kept = settings.motion_kept
@@ -104,20 +117,24 @@ class Prediction:
         behind = plate / cv2.merge([known + np.float32(1e-6)] * picture.shape[2])
         change = known * _magnitude_ratio(mismatch(picture, behind) / 0.004, sides)
 
-        step = np.sort(flow.reshape(-1, 2).take(sides[0], 0), axis=0)[_SAMPLES // 2]
+        step = median_flow(flow, sides[0])
         pan = (moved - camera[len(camera) // 2, camera.shape[1] // 2] / window.zoom) / gap
         ahead = Memory(
             window, picture, expected, slid(memory.shape, step), motion, plate, known, pan
         )
         return cls(ahead, inside, sides, trust, own_flow, change, moved - step / window.zoom)
 
+    def has_carried(self, mask: np.ndarray) -> bool:
+        """Whether the flow brought a fair part of ``mask`` from the object."""
+        return bool(np.mean((self.trust * self.memory.mask)[mask]) > 0.3)
 
-def _magnitude_ratio(magnitudes: np.ndarray, sides: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+
+def _magnitude_ratio(magnitudes: np.ndarray, sides: list[np.ndarray]) -> np.ndarray:
     """ln(p_f / p_b) of a map of magnitudes, which is 0 if they do not tell the sides apart."""
     bins = cv2.convertScaleAbs(np.log(1 + np.minimum(magnitudes, 180)), alpha=6)
     counts = np.array([np.bincount(bins.take(side), minlength=256) for side in sides], np.float32)
     front, back = cv2.GaussianBlur(counts / _SAMPLES, (9, 1), 1)
-    return cv2.LUT(bins, log_ratio(front, back, 0.003).clip(-3, 3))
+    return cv2.LUT(bins, log_ratio(front, back, 0.005).clip(-3, 3))
 
 
 @kernel

@@ -102,7 +102,7 @@ class Search:
         course, appearance = self._course, self._appearance
         window = Window.around(course.box, reach, frame.shape, _PIXELS, self._zoom)
         picture = self._resampler.picture(frame, window)
-        cells = appearance.ferns.cells(appearance.describe(picture))
+        cells = appearance.cells(picture)
         # The object is at first part of its own background, which understates it.
         rough = local_mean(appearance.afresh(cells, np.ones(window.shape, bool)), 5)
         gain = appearance.afresh(cells, rough < 0.5) - 2
@@ -113,7 +113,7 @@ class Search:
         for index in np.argsort(-sizes, kind="stable")[:32]:
             if sizes[index] > needed:  # the likeness cannot exceed the size
                 mask = labels == index + 1
-                likeness = appearance.likeness(cells, mask, sizes[index])
+                likeness = appearance.likeness(appearance.histogram(cells, mask), sizes[index])
                 found.append(Candidate(window, picture, mask, gain, likeness))
         return [each for each in found if each.likeness > needed]
 

@@ -11,38 +11,43 @@ class TrackerSettings:
     """Lengths are in sides of a square of the object's area, and rates are for one frame."""
 
     # The window around the object.
-    pixels: int = 18_000  # the most that it is worked on at; time follows this
+    pixels: int | None = None  # the most that it is worked on at; see `pixels_for`
     feature_sides: tuple[int, int] = (3, 9)  # pixels; wider squares blur the outline
-    margin: float = 0.27  # around the object's box
+    margin: float = 0.28  # around the object's box
+    relight: bool = True  # undo changes of light over the whole picture
+
+    # The model.
+    ferns: int = 16
+    samples: int = 700  # of each side in a frame; fewer for a small object
+    learning_rate: float = 0.55
+    adaptation: float = 0.04  # of the model's histogram
+    teach_motion: float = 0.4  # the motion cue's say in what is learnt, against the mask's ±1
+    teach_template: float = 5.0
+    seed: int = 0  # of the ferns' questions
+
+    # When the model alone outlines the object, and no optical flow is needed.
+    even_odds: float = 1.5  # the ln(p_m / p_b) at which a pixel is as likely in as out
+    undecided: float = 0.2  # of the object's area: the most pixels near those odds; 0 for never
 
     # The weight of each cue's log ratio; 0 switches it off. The cues overlap, so most are below 1.
-    prior: float = -0.86  # reversed for an object that fills the picture
-    dissimilarity: float = 0.65
-    untrusted: float = 0.35  # more on dissimilarity, where the flow explains nothing
+    prior: float = -1.03  # reversed for an object that fills the picture
+    dissimilarity: float = 0.75
     carried_in: float = 0.5  # for a pixel that the flow carried from inside the object
-    carried_out: float = 1.8  # against one from outside
-    local: float = 0.23
-    motion: float = 0.75
-    changed: float = 0.2  # for a pixel that differs from the background last seen there
-    unchanged: float = 0.3  # against one that does not
+    carried_out: float = 1.85  # against one from outside
+    local: float = 0.33
+    motion: float = 0.85
+    change: float = 0.27  # from the background last seen there
     core: float = 0.63  # deep inside the expected outline
-    distance: float = 2.1  # against a pixel a whole side or more from the remembered shape
-    template_in: float = 3.5  # inside a template that fits perfectly
-    template_out: float = 6.0  # against a pixel outside it
-    outline: float = 1.5  # μ at smoothness 1
+    distance: float = 2.0  # against a pixel a whole side or more from the remembered shape
+    template: float = 5.5  # for one that fits perfectly
+    outline: float = 2.1  # μ at smoothness 1
 
     # Templates.
-    least_fit: float = 0.62  # the correlation at which a template starts to count
-    relight: float = 1.0  # the rate at which a change of light that the template shows is undone
-    deflation: float = 6.0  # how fast a mask that is larger than such a template is pulled in
+    least_fit: float = 0.53  # the correlation at which a template starts to count
+    deflation: float = 8.0  # how fast a mask that is larger than such a template is pulled in
     shortcut: bool = True  # take a small object's mask from a template that explains all of it
 
-    # Learning. Cues that know nothing of colour can overrule the mask as the model's teacher.
-    teach_motion: float = 0.4  # against the mask's ±1
-    teach_template: float = 5.0
-    learning_rate: float = 0.55
-    forgetting: float = 0.01  # of the table of ln(p_m / p_b)
-    adaptation: float = 0.041  # of the model's histogram
+    # Memory.
     motion_kept: float = 0.6
     shape_kept: float = 0.87
     trusted_mismatch: float = 0.1  # of the range: the flow's error at which trust falls to 1/e
@@ -54,3 +59,7 @@ class TrackerSettings:
     search_below: float = 0.35
     lost_below: float = 0.06  # even if the flow carried the region from the object
     longest_bridge: int = 10  # frames over which the last clear view still predicts the object
+
+    def pixels_for(self, frame_shape: tuple[int, ...]) -> int:
+        """`pixels`, or else a twelfth of the frame's, within limits. Time follows this."""
+        return self.pixels or min(max(frame_shape[0] * frame_shape[1] // 12, 13_000), 40_000)

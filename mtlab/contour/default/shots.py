@@ -22,8 +22,7 @@ class CutDetector:
     def __init__(self, frame: np.ndarray) -> None:
         everything = np.ones(frame.shape[:2], bool)
         self._resampler = Resampler(ChannelScale.fit(frame[::4, ::4], everything[::4, ::4]), 0.0)
-        shape = min(_SHAPE[0], frame.shape[0]), min(_SHAPE[1], frame.shape[1])
-        self._window = Window(np.zeros(2, int), np.array(frame.shape[1::-1]), shape)
+        self._window = Window.whole(frame.shape, _SHAPE)
         self._last = self._resampler.picture(frame, self._window)
         self._scene = deque([self._last], maxlen=_REMEMBERED)  # the frames before any cut
         self._usual = np.inf  # the running change between frames

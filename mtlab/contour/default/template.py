@@ -9,7 +9,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mtlab.contour.channels import ChannelScale
 from mtlab.contour.default.crowd import Rivals
 from mtlab.contour.default.flow import eliminate
 from mtlab.contour.default.window import Resampler, Window, box_centre
@@ -70,13 +69,11 @@ class Template:
         picture, pose = _smooth(self._resampler.picture(frame, window)), pose.copy()
         hidden = np.zeros(window.shape, bool) if rivals is None else grown(rivals(window), 2)
         errors = np.empty(len(self.points), np.float32)
-        points, seen = (self.points, self.values, self.depths), np.empty(self.values.shape[:2])
-        correlation = _align(
-            picture, hidden, window.corner, window.zoom, *points, pose, errors, seen
-        )
+        points = self.points, self.values, self.depths
+        correlation = _align(picture, hidden, window.corner, window.zoom, *points, pose, errors)
         correlation *= 0.1 < _scale(pose) < 10
         unseen = np.count_nonzero(errors < 0) / len(errors) if hidden.any() else 0.0
-        return Fit(self, pose, correlation, unseen, errors, seen, window, picture)
+        return Fit(self, pose, correlation, unseen, errors, window, picture)
 
     def depth(self, pose: np.ndarray, window: Window) -> np.ndarray:
         """Pixels of the frame to the outline, positive inside, at the size of ``window``."""
@@ -86,7 +83,7 @@ class Template:
         self, pose: np.ndarray, window: Window, frame_shape: tuple[int, ...]
     ) -> np.ndarray:
         """1 where the template's frame showed what lies there, and 0 beyond that frame's edge."""
-        whole = Window(np.zeros(2, int), np.array(frame_shape[1::-1]), (32, 32))
+        whole = Window.whole(frame_shape, (32, 32))
         return self._warp(np.ones(whole.shape, np.float32), pose, window, 0, whole)
 
     def _warp(
@@ -113,7 +110,6 @@ class Fit(NamedTuple):
     correlation: float
     hidden: float  # the share of its points that are left to other objects
     errors: np.ndarray  # the difference in colour at each point; negative where it is not in view
-    seen: np.ndarray  # the colour at each point
     window: Window
     picture: np.ndarray
 
@@ -129,25 +125,10 @@ class Fit(NamedTuple):
         pose[:, :2] *= math.exp(-growth * min((doubt / (growth or 1)) ** 2, 1))
         return self.template.depth(pose, window)
 
-    def lighting(self, scale: ChannelScale) -> np.ndarray:
-        """The gain, then each channel's offset, that restore the object's brightness and contrast.
-
-        Before scaling, all channels get the same offset, so no change of colour is explained away.
-        """
-        known = (self.errors >= 0) & (self.template.depths > 0)
-        if not known.any():
-            return np.append(1.0, 0 * scale.low)
-        low, span = (
-            (scale.low - scale.low.mean()) / scale.span.mean(),
-            scale.span / scale.span.mean(),
-        )
-        then, now = (v * span + low for v in (self.template.values[known, :, 0], self.seen[known]))
-        gain = math.sqrt((then.var() + 0.01) / (now.var() + 0.01))
-        return np.append(gain, (then.mean() - gain * now.mean() + (gain - 1) * low) / span)
-
     def is_exact(self) -> bool:
         """Whether no point in view differs by more than a slight shift would explain."""
-        if not self.window.is_full_size or self.template.is_cropped:
+        is_small = self.window.is_full_size and self.template.window.is_full_size
+        if not is_small or self.template.is_cropped:
             return False
         # Among look-alikes, too little may be in view for a correlation.
         is_seen = self.correlation > 0.8 or self.hidden > 0.3
@@ -174,10 +155,9 @@ def _align(
     depths: np.ndarray,
     pose: np.ndarray,
     errors: np.ndarray,
-    seen: np.ndarray,
 ) -> float:
     """Robust inverse-compositional Lucas-Kanade. Updates ``pose``, and gives the correlation."""
-    channels = picture.shape[2]
+    channels, seen = picture.shape[2], np.empty(values.shape[:2])
     reach = np.sqrt(np.mean(points * points)) + 1
     variance, offset, moved, row = 1.0, 0.0, np.zeros(6), np.ones(3)
     for turn in range(10):

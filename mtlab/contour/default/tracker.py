@@ -38,6 +38,9 @@ class _DefaultFollower(Follower):
         cls, followers: Sequence[Self], frame: np.ndarray, gap: float
     ) -> list[Detection | None]:
         """Choose the objects' places together, then outline each, knowing where the others are."""
+        for each in followers:
+            if each._settings.relight:
+                each._outliner.exposure.adjust(frame)
         views = {each: each._last for each in followers if each._last}
         options = [each._outliner.candidates(view, frame, gap) for each, view in views.items()]
         shifts = dict(
@@ -75,7 +78,7 @@ class _DefaultFollower(Follower):
         if outline is None or outline.likeness < self._settings.search_below:
             outline = self._recover(frame, gap, outline, rivals)
         self._last, self._pending = None, outline
-        return outline.detection if outline else None
+        return outline.view.detection if outline else None
 
     def _recover(
         self, frame: np.ndarray, gap: float, weak: Outline | None, rivals: Rivals | None

@@ -23,6 +23,11 @@ def box_centre(box: np.ndarray) -> np.ndarray:
     return box[:2] + box[2:] / 2
 
 
+def box_moved(box: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    """A box after a shift in x and y."""
+    return np.concatenate([box[:2] + shift, box[2:]])
+
+
 @dataclass(frozen=True, eq=False)
 class Window:
     """A rectangle of the frame. ``corner`` and ``extent`` are (x, y) in the frame's pixels."""
@@ -46,6 +51,12 @@ class Window:
         )
         shape = scaled_shape((height, width), min(zoom, math.sqrt(pixels / (width * height))))
         return cls(_corner(box, (width, height), frame_shape), np.array([width, height]), shape)
+
+    @classmethod
+    def whole(cls, frame_shape: tuple[int, ...], shape: tuple[int, int]) -> Self:
+        """All of the frame, in at most the rows and columns of ``shape``."""
+        shape = min(shape[0], frame_shape[0]), min(shape[1], frame_shape[1])
+        return cls(np.zeros(2, int), np.array(frame_shape[1::-1]), shape)
 
     def centred(self, box: np.ndarray, frame_shape: tuple[int, ...]) -> Self:
         """This window moved to have ``box`` in its middle, as far as the frame allows."""
@@ -83,8 +94,9 @@ class Window:
         return (np.column_stack([columns, rows]) + 0.5) / self.zoom + self.corner
 
     def crop(self, mask: np.ndarray) -> np.ndarray:
-        """The share of each working pixel that a mask of the whole frame covers."""
-        return resize(mask[self.slices].astype(np.float32), self.shape)
+        """A mask of the whole frame at the working size. A thin one does not vanish."""
+        cover = resize(mask[self.slices].astype(np.float32), self.shape)
+        return cover > cover.max() / 2
 
     def take(self, values: np.ndarray, source: "Window") -> np.ndarray:
         """A working-size map of ``source`` as this window sees it, and 0 beyond it."""
@@ -100,7 +112,7 @@ def _corner(box: np.ndarray, extent: Sequence[int], frame_shape: tuple[int, ...]
     return np.array([min(max(wanted[k], 0), frame_shape[1 - k] - extent[k]) for k in (0, 1)])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Resampler:
     """Turns a window of any frame of one clip into a scaled, shrunk and denoised picture."""
 
@@ -120,16 +132,8 @@ class Resampler:
         taps = 1 if zoom >= 1 else 2 if zoom > (0.5 if self.noise > NOISE_TARGET else 0.3) else 3
         picture = np.empty((*window.shape, len(self.scale.low)), np.float32)
         lines, low, span = frame.reshape(len(frame), -1), self.scale.low, self.scale.span
-        _sample(
-            lines,
-            lines.shape[1] // frame.shape[1],
-            window.corner,
-            window.extent,
-            taps,
-            low,
-            span,
-            picture,
-        )
+        stride = lines.shape[1] // frame.shape[1]
+        _sample(lines, stride, window.corner, window.extent, taps, low, span, picture)
         return denoised(picture, self.noise * max(zoom, 1 / taps))
 
     def enlarged(
@@ -138,10 +142,7 @@ class Resampler:
         """A mask of the working ``picture`` at full size, with its outline on the frame's edges."""
         if window.is_full_size:
             return mask
-        size = window.extent.tolist()
-        full = cv2.resize(mask.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT).view(
-            bool
-        )
+        full = resize(mask.view(np.uint8), window.extent[::-1].tolist()).view(bool)
         pixels = frame.reshape(*frame.shape[:2], -1)
         _snap(mask, picture, pixels, window.corner, self.scale.low, self.scale.span, full)
         return full
