@@ -6,7 +6,6 @@ import tempfile
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -69,17 +68,14 @@ class Frames:
 
 
 class AlteredFrames(Frames):
-    """Each of ``frames`` after ``alter(index, frame)``. A single one comes from their cache."""
+    """Frames that are made from others: a stream by ``read``, and a single one by ``make``."""
 
-    def __init__(self, frames: Frames, alter: Callable[[int, np.ndarray], np.ndarray]) -> None:
-        def read(start: int, stop: int) -> Iterator[np.ndarray]:
-            return starmap(alter, enumerate(frames[start:stop], start))
-
-        super().__init__(read, len(frames))
-        self._frames, self._alter = frames, alter
+    def __init__(self, read: Reader, count: int, make: Callable[[int], np.ndarray]) -> None:
+        super().__init__(read, count)
+        self._make = make
 
     def _fetch(self, index: int) -> None:
-        self._cache = OrderedDict({index: self._alter(index, self._frames[index])})
+        self._cache = OrderedDict({index: self._make(index)})
 
 
 class FileStore:

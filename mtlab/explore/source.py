@@ -1,9 +1,9 @@
 """The clip that an explorer works on, and the code that loads it again."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +18,7 @@ from mtlab.numerics.checks import (
 )
 from mtlab.numerics.clip import Clip, Frame
 from mtlab.plot import as_rgb
+from mtlab.scenes.faults import add_scaled_noise, unit_noise
 
 
 @dataclass(frozen=True)
@@ -81,14 +82,27 @@ class Source:
     def with_noise(self, sigma: float) -> Self:
         """This source with noise. Each frame has its own seed, so any can be read alone."""
 
-        def noisy(index: int, frame: np.ndarray) -> np.ndarray:
-            pixels = scenes.add_noise(frame, sigma, seed=self.seed + index)
+        def noisy(frame: np.ndarray, unit: np.ndarray) -> np.ndarray:
+            pixels = add_scaled_noise(frame, unit, sigma)
             return Frame(pixels, getattr(frame, "time", None), self.scene.frames.calibration)
+
+        def read(start: int, stop: int) -> Iterator[np.ndarray]:
+            for index, frame in enumerate(self.frames[start:stop], start):
+                yield noisy(frame, unit_noise(frame.shape, self.seed + index))
+
+        def single(index: int) -> np.ndarray:
+            return noisy(self.frames[index], self._shown_noise(self.first.shape, self.seed + index))
 
         each = call("mtlab.scenes.add_noise", "f", repr(sigma), f"seed={self.seed} + t")
         line = f"frames = mtlab.Clip([{each} for t, f in enumerate(frames)], frames.times)"
         lines = [*self.array_lines(), line]
-        return replace(self, frames=AlteredFrames(self.frames, noisy), lines=lines, path=None)
+        frames = AlteredFrames(read, len(self.frames), single)
+        return replace(self, frames=frames, lines=lines, path=None)
+
+    @cached_property
+    def _shown_noise(self) -> Callable[..., np.ndarray]:
+        """`unit_noise` for the frame on show, which a slider scales again and again."""
+        return lru_cache(1)(unit_noise)
 
     def array(self) -> Clip:
         """The frames of a source that has no ``path``."""

@@ -12,6 +12,7 @@ from PIL import Image
 
 import mtlab
 from mtlab import explore
+from mtlab.explore import raster
 from mtlab.explore.frames import Frames, Previews
 from mtlab.explore.source import Source
 from mtlab.explore.strip import Strip
@@ -111,6 +112,14 @@ def test_previews_stop_at_the_limit_of_their_file_and_all_frames_still_show(monk
     previews = Previews(Frames(lambda start, stop: frames[start:stop], 50), np.asarray)
     assert 0 < len(list(iter(previews.fill, False))) < 10
     assert np.array_equal([previews[index] for index in range(50)], frames)
+
+
+def test_the_noisy_frame_on_show_is_the_one_that_is_tracked():
+    explorer = explore.tracking(frames := np.array(list(two_discs(3, SHAPE))), seed=4)
+    for index, sigma in [(2, 10), (2, 40), (1, 40)]:
+        explorer.set(frame=index, noise=sigma)
+        noisy = mtlab.scenes.add_noise(frames[index], sigma, seed=4 + index)
+        assert np.array_equal(explorer.pictures["frame"].pixels, raster.resized(noisy))
 
 
 def test_a_dim_16_bit_file_with_a_hot_pixel_and_a_black_leader_can_be_seen():
