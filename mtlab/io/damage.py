@@ -139,11 +139,11 @@ def _ending_whole(packets: Packets, stream: Any) -> Packets:
     def checksums(filler: bytes) -> list[int]:
         decoder: Any = av.CodecContext.create("hevc", "r")
         decoder.extradata, decoder.thread_count = stream.codec_context.extradata, 1
-        last = bytes(group[-1]).rstrip(b"\0")
-        padded = [*group[:-1], av.Packet(last + 64 * filler), None]
+        padded = [*group[:-1], av.Packet(bytes(group[-1]) + 64 * filler), None]
         return [zlib.crc32(frame.planes[0]) for each in padded for frame in decoder.decode(each)]
 
-    if group and checksums(b"\x55") != checksums(b"\xaa"):
+    ends_blank = group and bytes(group[-1]).endswith(bytes(512))
+    if ends_blank or (group and checksums(b"\x55") != checksums(b"\xaa")):
         raise DamageError
 
 

@@ -42,7 +42,7 @@ _RARE_MATRICES = {
     **dict.fromkeys((16, 17), "YCgCo-R"),
 }
 
-Timed = Iterator[tuple[Any, float]]
+Timed = Iterator[tuple[Any, float | None]]
 
 
 class VideoFile:
@@ -145,7 +145,7 @@ def _set_up(decoder: Any, is_bare: bool) -> None:
     decoder.thread_count = 1 if is_serial else min(thread_count() + 1, 16)
 
 
-def _converter(first: Any, stream: Any, path: Path) -> Callable[[Any, float], Picture]:
+def _converter(first: Any, stream: Any, path: Path) -> Callable[..., Picture]:
     """The function that turns frames like ``first`` into upright grey, RGB or RGBA pictures."""
     layout = first.format
     if first.colorspace in _RARE_MATRICES and layout.name.startswith("yuv"):
@@ -167,7 +167,7 @@ def _converter(first: Any, stream: Any, path: Path) -> Callable[[Any, float], Pi
     # H.264 and HEVC can be lossless, but labels would not be kept as YUV.
     lossy = codec.lossy and not (codec.lossless and "yuv" not in layout.name)
 
-    def to_picture(frame: Any, time: float) -> Picture:
+    def to_picture(frame: Any, time: float | None) -> Picture:
         check_frame_size(frame.height, frame.width, str(path))
         pixels = convert(frame, target)
         if with_alpha := has_alpha and is_blank(pixels):  # the shape may be in the alpha alone
@@ -215,7 +215,7 @@ def _orientation(frame: Any) -> int:
 
 def _deinterlaced(frames: Timed) -> Timed:
     """Frames as at the moment of their first field. Progressive ones pass unchanged."""
-    graph, times = None, deque[float]()
+    graph, times = None, deque[float | None]()
 
     def ready(graph: Any) -> Timed:
         with suppress(av.BlockingIOError, av.EOFError):

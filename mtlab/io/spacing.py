@@ -11,7 +11,7 @@ _CLOCKS = (
     *("%M%S", "%H%M", "%H%M%S", "%H%M%S%f", "%y%m%d", "%y%m%d%H%M", "%y%m%d%H%M%S"),
     *("%Y%m%d", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%Y%m%d%H%M%S%f"),
 )
-_ELAPSED = re.compile(r"(\d+)d_?(\d\d)h(\d\d)m")
+_ELAPSED = re.compile(r"(\d+)d_?(\d\d)h(\d\d)m")  # would pass for hours, minutes and seconds
 _ROUNDING = 1.5  # whole seconds or milliseconds make even gaps differ by up to this factor
 
 
@@ -43,7 +43,7 @@ def _readings(numbers: Sequence[tuple[str, ...]]) -> Iterator[np.ndarray]:
             yield np.array(_ELAPSED.findall(" ".join(column)), int) @ (24 * 60, 60, 1)
     parts = (re.findall(r"\d+", " ".join(row)) for row in zip(*varying, strict=True))
     digits = ["".join(part.zfill(2) for part in each) for each in parts]
-    if digits and not _ELAPSED.search(" ".join(numbers[0])):
+    if digits and not any(map(_ELAPSED.fullmatch, numbers[0])):
         for form in _CLOCKS:
             with suppress(ValueError):
                 yield np.array([_seconds(each, form) for each in digits])

@@ -13,8 +13,8 @@ _LONGEST_B_RUN = 17  # x264 and FFmpeg allow 16, and a pyramid of them adds one
 _MILLISECOND = Fraction(1, 1000)
 
 
-def timed(frames: Iterable[Any], stream: Any) -> Iterator[tuple[Any, float]]:
-    """Each decoded frame with its time in seconds since the first. Times always increase."""
+def timed(frames: Iterable[Any], stream: Any) -> Iterator[tuple[Any, float | None]]:
+    """Each decoded frame with its seconds since the first, which always increase, or None."""
     container = stream.container.format
     is_matroska = "matroska" in container.name
     rate = stream.guessed_rate or stream.average_rate or 25
@@ -24,6 +24,7 @@ def timed(frames: Iterable[Any], stream: Any) -> Iterator[tuple[Any, float]]:
     tick = Fraction(stream.time_base or period)
     rounding = max(tick, _MILLISECOND)  # Matroska counts milliseconds, and GIF hundredths
     has_stamps = not container.flags & av.format.Flags.no_timestamps.value
+    has_times = has_stamps or stream.codec_context.framerate  # else FFmpeg has made the rate up
     is_fast = is_matroska and period <= 2 * _MILLISECOND  # frames may then share a stamp
     # AVI files, and what was copied out of them, stamp B-frames in the order of decoding.
     reach = _LONGEST_B_RUN if stream.codec_context.has_b_frames else 0
@@ -40,7 +41,7 @@ def timed(frames: Iterable[Any], stream: Any) -> Iterator[tuple[Any, float]]:
                 time = due
             elif abs(time - even) < rounding < period / 2 and even > last:
                 time = even
-        yield frame, float(time)
+        yield frame, float(time) if has_times else None
         last = time
 
 

@@ -117,6 +117,12 @@ def test_variable_frame_rate_keeps_times_and_invents_no_frames(encode, grey, nam
     assert [frame.time for frame in iter_frames(name, 2, 5)] == list(clip.times[2:5])
 
 
+def test_a_bare_stream_has_times_only_if_it_states_its_rate(encode, colour):
+    assert read_video(encode("a.mjpeg", colour, "mjpeg", "yuvj420p", rate=10)).times is None
+    clip = read_video(encode("a.h264", colour, "libx264", "yuv420p", rate=10))
+    assert clip.frame_interval == pytest.approx(0.1)
+
+
 def test_rounded_timestamps_are_not_uneven_gaps(encode, grey):
     assert_allclose(np.diff(read_video(encode("30.mkv", grey, rate=30)).times), 1 / 30, rtol=1e-9)
 
