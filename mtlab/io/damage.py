@@ -7,32 +7,23 @@ So the evidence is the container's own: its byte counts, index, counters and che
 import math
 import os
 import re
-import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import av
+
+from mtlab.io.containers import DamageError, matroska_ends
 
 Packets = Iterator[Any]
 
 ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "prores", "dnxhd", "ffv1", "mjpeg", "rawvideo"}
 _END_MARKS = 12  # bytes; some encoders close a stream with a packet that holds no picture
-_MP4_STARTS = (b"ftyp", b"moov", b"mdat", b"wide", b"free")
-_MATROSKA, _SEGMENT, _CLUSTER = 0x1A45DFA3, 0x18538067, 0x1F43B675
-_MATROSKA_ELEMENTS = {  # all that may stand in a file, segment or cluster, by RFC 9559
-    *(_MATROSKA, _SEGMENT, _CLUSTER, 0x114D9B74, 0x1549A966, 0x1654AE6B, 0x1C53BB6B, 0x1941A469),
-    *(0x1043A770, 0x1254C367, 0x5854, 0xEC, 0xBF, 0xE7, 0xA7, 0xAB, 0xA3, 0xA0, 0xAF),
-}
 # H.264 and HEVC escape their zeros, so only padding before a start code has so many.
 _BLANK_SECTOR = re.compile(rb"[^\0]\0{512,}+[^\x01]")
-
-
-class DamageError(Exception):
-    """The stream's next frames are lost or garbled."""
 
 
 def intact_packets(stream: Any) -> Packets:
@@ -45,7 +36,7 @@ def intact_packets(stream: Any) -> Packets:
         "hevc": _ending_whole,
     }.get(container.format.name)
     packets = (packet for packet in container.demux(stream) if packet.size)
-    # Damage to a packet's header mostly began in the packet before, so the check runs one ahead.
+    # Damage to a packet's header often began in the packet before, so the check runs one ahead.
     checked = pairwise(chain(check(packets, stream) if check else packets, [None]))
     for count, (packet, _) in enumerate(checked):
         assert packet is not None
@@ -150,88 +141,9 @@ def _ending_whole(packets: Packets, stream: Any) -> Packets:
 def _well_formed(packets: Packets, stream: Any) -> Packets:
     """Matroska's elements are checked as far as the packets have come."""
     with Path(stream.container.name).open("rb") as file:
-        ends, checked = _matroska_ends(file), 0.0
+        ends, checked = matroska_ends(file), 0.0
         for packet in packets:
-            while checked <= packet.pos:
+            while checked <= (packet.pos or 0):
                 checked = next(ends, math.inf)
             yield packet
         max(ends, default=0)
-
-
-def _matroska_ends(file: BinaryIO) -> Iterator[int]:
-    """The end of each element, once it is known to be valid and its cluster's checksum holds."""
-    position, end = 0, file.seek(0, os.SEEK_END)
-    while position < end:
-        name, start, length = _matroska_element(file, position)
-        if name not in _MATROSKA_ELEMENTS:
-            raise DamageError
-        if name == _SEGMENT and length:
-            end = min(end, start + length)
-        if name == _CLUSTER and 6 < length <= end - start:
-            head = _bytes_at(file, start, 6)
-            stated = int.from_bytes(head[2:], "little")
-            if head.startswith(b"\xbf\x84") and zlib.crc32(file.read(length - 6)) != stated:
-                raise DamageError
-        position = start if name in (_SEGMENT, _CLUSTER) else start + length
-        yield position
-
-
-def _matroska_element(file: BinaryIO, position: int) -> tuple[int, int, int]:
-    """An element's ID, and its content's start and length, which is 0 in a live recording."""
-    head = _bytes_at(file, position, 18)
-    id_width = 9 - head[0].bit_length()
-    width = 9 - head[id_width].bit_length()
-    unknown = 2 ** (7 * width) - 1
-    length = int.from_bytes(head[id_width : id_width + width]) & unknown
-    return int.from_bytes(head[:id_width]), position + id_width + width, length % unknown
-
-
-def is_cut_short(file: BinaryIO) -> bool:
-    """Whether a file ends before its stated length, or inside a packet or picture."""
-    size = file.seek(0, os.SEEK_END)
-    head = _bytes_at(file, 0, 8)
-    if head.startswith(b"RIFF"):
-        return _riff_end(file, size) > size + 1  # the last chunk's padding byte may be missing
-    if head[4:] in _MP4_STARTS:
-        return _mp4_end(file, size) > size
-    if int.from_bytes(head[:4]) == _MATROSKA:
-        _, start, length = _matroska_element(file, 0)
-        _, start, length = _matroska_element(file, start + length)  # the segment
-        return start + length > size
-    if head.startswith(b"FLV"):  # each tag is followed by its length, of which 11 bytes are header
-        length = int.from_bytes(_bytes_at(file, size - 4, 4))
-        return int.from_bytes(_bytes_at(file, max(size - 3 - length, 0), 3)) != length - 11
-    if head.startswith(b"\xff\xd8\xff"):  # JPEG pictures, one after another
-        tail = _bytes_at(file, max(size - 2**22, 0), 2**22)
-        return tail.rfind(b"\xff\xd8\xff") > tail.rfind(b"\xff\xd9")
-    for packet, offset in (188, 0), (192, 4):  # MPEG transport streams, and AVCHD's kind
-        if _bytes_at(file, offset, 5 * packet)[::packet] == b"G" * 5:
-            return size % packet > 0
-    return head.startswith(b"GIF8") and b"\x00;" not in _bytes_at(file, max(size - 16, 0), 16)
-
-
-def _bytes_at(file: BinaryIO, position: int, count: int) -> bytes:
-    file.seek(position)
-    return file.read(count).ljust(count, b"\0")
-
-
-def _riff_end(file: BinaryIO, size: int) -> int:
-    end = 0
-    while end < size:
-        name, length = struct.unpack("<4sI", _bytes_at(file, end, 8))
-        if name != b"RIFF" or length == 0xFFFFFFFF:  # written to a pipe, so of unknown length
-            break
-        end += 8 + length + length % 2
-    return end
-
-
-def _mp4_end(file: BinaryIO, size: int) -> int:
-    end = 0
-    while end < size:
-        length, name, long_length = struct.unpack(">I4sQ", _bytes_at(file, end, 16))
-        length = long_length if length == 1 else length
-        is_trailer = end + length > size and name not in (b"mdat", b"moov", b"moof")
-        if length < 8 or is_trailer:  # phones append data of their own
-            break
-        end += length
-    return end

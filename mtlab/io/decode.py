@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from mtlab.io.damage import DamageError, is_cut_short
+from mtlab.io.containers import DamageError, is_cut_short
 from mtlab.io.files import reading
 from mtlab.io.skipping import decoded_frames
 from mtlab.io.source import SMALL_FRAME, Choice, Picture, Pictures, is_blank, upright

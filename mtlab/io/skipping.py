@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import av
 from av.video.frame import PictureType
 
-from mtlab.io.damage import ONE_FRAME_A_PACKET, DamageError, decoded, intact_packets
+from mtlab.io.containers import DamageError
+from mtlab.io.damage import ONE_FRAME_A_PACKET, decoded, intact_packets
 
 _CONTAINERS = {"mp4", "matroska", "avi"}
 _SETTINGS_IN_STREAM = {"h264", "hevc"}  # the decoder must see these codecs' skipped packets
