@@ -13,6 +13,12 @@ from mtlab.numerics.sampling import spread_sample
 MAX_CHANNELS = 64
 
 
+def plain_copy(frame: np.ndarray) -> np.ndarray:
+    """A stream may reuse its buffer, and OpenCV and compiled loops take only the usual types."""
+    is_usual = frame.dtype in (np.uint8, np.uint16, np.float32)
+    return np.array(frame, frame.dtype if is_usual else float, order="C")
+
+
 @dataclass(frozen=True, eq=False)
 class ChannelScale:
     """The map that takes each channel of the model's picture to about 0 to 1.

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from mtlab.contour.channels import plain_copy
 from mtlab.contour.default.newcomers import Newcomers
 from mtlab.contour.default.shots import CutDetector
 from mtlab.contour.default.tracker import DefaultTracker
@@ -40,9 +41,8 @@ class Options:
     ) -> Self:
         """Turn names into objects, and refuse what is neither."""
         if guide is not None and method == "default":
-            method = DefaultTracker(
-                pixels=40_000
-            )  # beside a guide's time, more detail costs little
+            # Beside a guide's time, more detail costs little.
+            method = DefaultTracker(pixels=40_000)
         if not isinstance(method, Tracker):
             method = TRACKERS[check_choice(method, TRACKERS, "method")]
         if not isinstance(guide, Guide | None):
@@ -77,7 +77,7 @@ class Group:
         if prompt is None and self._is_repeat(frame):
             return {k: replace(each, status="tracked") for k, each in self._regions.items()}
         gap = self._gap(frame)
-        self._frame = Frame(_own_copy(frame), frame.time)
+        self._frame = Frame(plain_copy(frame), frame.time)
         if self._cuts is None or (prompt and prompt.regions):
             self._cuts = CutDetector(np.asarray(self._frame))
             is_elsewhere = False
@@ -181,12 +181,6 @@ class Group:
         self._start(new)
         self._regions |= new
         self._missing |= dict.fromkeys(new, 0)
-
-
-def _own_copy(frame: np.ndarray) -> np.ndarray:
-    """A stream may reuse its buffer, and compiled loops take only the usual types."""
-    is_usual = frame.dtype in (np.uint8, np.uint16, np.float32)
-    return np.array(frame, frame.dtype if is_usual else float, order="C")
 
 
 def _checked(detection: Detection, frame: np.ndarray) -> Detection:

@@ -1,9 +1,10 @@
-"""Morphology, connected parts and samples of boolean masks."""
+"""Morphology, sizes, connected parts and samples of boolean masks."""
 
 import cv2
 import numpy as np
 
 from mtlab.numerics.compiled import kernel
+from mtlab.numerics.images import resize
 
 GOLDEN = (5**0.5 - 1) / 2  # any run of its multiples, modulo 1, is spread evenly
 
@@ -17,6 +18,18 @@ def grown(mask: np.ndarray, radius: float) -> np.ndarray:
 def rim(mask: np.ndarray, radius: float) -> np.ndarray:
     """The pixels within ``radius`` of the outline, on either side."""
     return grown(mask, radius) & grown(~mask, radius)
+
+
+def resized(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """``mask`` at another size: the pixels that it more than half covers."""
+    return resize(mask.astype(np.float32), shape) > 0.5
+
+
+def box_around(mask: np.ndarray, margin: int = 0) -> tuple[slice, slice]:
+    """The rows and columns that hold ``mask`` and a margin."""
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    rows = slice(max(top - margin, 0), min(top + height + margin, mask.shape[0]))
+    return rows, slice(max(left - margin, 0), min(left + width + margin, mask.shape[1]))
 
 
 def parts(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,12 +9,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from mtlab.contour.channels import ChannelScale
 from mtlab.contour.following import Detection
-from mtlab.contour.masks import grown
+from mtlab.contour.masks import box_around, grown
 from mtlab.numerics.checks import check_whole
 from mtlab.numerics.errors import InputError
 from mtlab.numerics.images import channel_mean, resize
@@ -131,12 +130,10 @@ class _Run:
 
     def aim(self, mask: np.ndarray) -> None:
         """Choose the part of the next frame to look at: ``mask``, and room for it to move."""
-        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
         self.view = self._whole
-        if self._zoom and width:
-            room = round(max(0.35 * max(width, height), 0.12 * max(mask.shape)))
-            rows = slice(max(top - room, 0), min(top + height + room, mask.shape[0]))
-            self.view = rows, slice(max(left - room, 0), min(left + width + room, mask.shape[1]))
+        if self._zoom and mask.any():
+            longest = max(mask[box_around(mask)].shape)
+            self.view = box_around(mask, round(max(0.35 * longest, 0.12 * max(mask.shape))))
 
     def look(self, frame: np.ndarray) -> dict[int, Detection]:
         """Find the objects in the next frame: in all of it, if one has slipped from the view."""

@@ -1,19 +1,16 @@
-"""First masks without tracing an outline: from a box, scribbles, a click or what moves."""
+"""First masks without tracing an outline: from a box, scribbles or a click."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.contour.channels import ChannelScale
-from mtlab.contour.default.cut import best_region, edge_costs, recut
+from mtlab.contour.default.cut import edge_costs, recut
 from mtlab.contour.default.ferns import Ferns, log_ratio, look_up
-from mtlab.contour.default.flow import mismatch
 from mtlab.contour.default.window import Window
 from mtlab.contour.features import colour_planes, denoised
-from mtlab.contour.masks import grown, parts, touched_parts
+from mtlab.contour.masks import box_around, parts, resized, touched_parts
 from mtlab.contour.sam import Sam2Guide
 from mtlab.numerics.checks import (
     InputError,
@@ -21,18 +18,16 @@ from mtlab.numerics.checks import (
     check_image,
     check_mask,
     check_numbers,
-    check_whole,
-    checked_frames,
     size_text,
 )
 from mtlab.numerics.images import distance_inside, noise_level, resize, scaled_shape
 from mtlab.numerics.sampling import spread_sample
-from mtlab.numerics.threads import in_bands
 
 WORKING_PIXELS = 120_000
 ROUNDS = 5
 OUTLINE_COST = 8.0
-MOTION_FRAMES = 90  # the background is the median of every third of these
+# While a region spans less of its box's width or height than this, the prior is raised.
+_LEAST_SPAN, _LIFTS = 0.6, (0.0, 0.3, 0.6)
 
 
 def mask_from_box(image: ArrayLike, box: Sequence[float]) -> np.ndarray:
@@ -83,12 +78,15 @@ def mask_from_box(image: ArrayLike, box: Sequence[float]) -> np.ndarray:
     picture = _working_picture(pixels[window.slices], window.shape)
     inset = distance_inside(guess)
     prior = 2 * np.sqrt(inset / inset.max()) - 1.8  # the rim of a box is mostly background
-    found = _compete(picture, guess, ~guess, prior, guess & False, ~guess)
+    for lift in _LIFTS:
+        labels, areas = parts(_compete(picture, guess, ~guess, prior + lift, guess & False, ~guess))
+        found = (areas > 0.1 * areas.max())[labels]
+        spans = (each[box_around(each)].shape for each in (found, guess))
+        if np.divide(*spans).min() > _LEAST_SPAN:
+            break
     # An object that cannot be told from its surroundings is best described by the box itself.
     if np.count_nonzero(found) > 0.05 * np.count_nonzero(guess):
-        labels, areas = parts(found)
-        found = (areas > 0.1 * areas.max())[labels]
-        inside[window.slices] &= _enlarged(found, inside[window.slices].shape)
+        inside[window.slices] &= resized(found, inside[window.slices].shape)
     return inside
 
 
@@ -119,7 +117,7 @@ def mask_from_scribbles(image: ArrayLike, scribbles: ArrayLike) -> np.ndarray:
         raise InputError("scribbles must be whole numbers from 0, and mark at most 64 objects")
     if kinds[0] != 1:
         marks = np.where(_border(marks.shape) & (marks == 0), 1, marks)
-    shape = _working_shape(marks.shape)
+    shape = working_shape(marks.shape)
     picture = _working_picture(pixels, shape)
     labels = np.zeros(marks.shape, np.int32)
     for kind in kinds[kinds > 1]:
@@ -131,7 +129,7 @@ def mask_from_scribbles(image: ArrayLike, scribbles: ArrayLike) -> np.ndarray:
         to_own, to_others = (distance_inside(~side) for side in (own, others))
         prior = 2.5 * (to_others - to_own) / (to_others + to_own)
         found = touched_parts(_compete(picture, own, others, prior, own, others), own)
-        labels[_enlarged(found, marks.shape) & (labels == 0)] = kind - 1
+        labels[resized(found, marks.shape) & (labels == 0)] = kind - 1
     return np.where(marks > 0, marks.astype(np.int32) - 1, labels)
 
 
@@ -165,94 +163,6 @@ def mask_from_click(
     return mask
 
 
-def mask_from_motion(frames: Iterable[ArrayLike], n_objects: int = 1) -> np.ndarray:
-    """Outline, in the first frame, the largest things that move before a still camera.
-
-    Parameters
-    ----------
-    frames : array_like, (T, H, W) or (T, H, W, C), or a stream of frames
-        At most the first 90 are read. An object must move by half its length in the first half.
-    n_objects : int
-        The most objects to mark.
-
-    Returns
-    -------
-    ndarray of int, (H, W)
-        0 for the background, 1 for the largest object, and so on.
-    """
-    count = check_whole(n_objects, "n_objects", 1, 64)
-    stream = checked_frames(frames, at_least=3)
-    first = next(stream)
-    shape = _working_shape(first.shape)
-    scale = ChannelScale.fit(first, np.ones(first.shape[:2], bool))
-    pictures = [resize(scale.apply(first), shape)]
-    for index, frame in enumerate(islice(stream, MOTION_FRAMES - 1), 1):
-        if index < 12 or index % 3 == 0:
-            pictures.append(resize(scale.apply(frame), shape))
-    spaced = pictures[:12:3] + pictures[12:]
-    result = np.zeros(first.shape[:2], np.int32)
-    movers = _movers(pictures[0], _median(spaced if len(spaced) > 8 else pictures))
-    for number, mover in enumerate(islice(movers, count), 1):
-        result[_enlarged(mover, result.shape)] = number
-    if not result.any():
-        raise InputError("nothing moves away from its place in the first frame: give a mask")
-    return result
-
-
-def _median(pictures: list[np.ndarray]) -> np.ndarray:
-    median, middle = np.empty_like(pictures[0]), len(pictures) // 2
-
-    def fill(rows: slice) -> None:
-        median[rows] = np.partition([each[rows] for each in pictures], middle, axis=0)[middle]
-
-    in_bands(fill, (len(median), median[0].size * len(pictures)))
-    return median
-
-
-def _movers(picture: np.ndarray, background: np.ndarray) -> Iterator[np.ndarray]:
-    """The regions that ``picture`` has and ``background`` lacks, largest first."""
-    change = mismatch(picture, background)
-    threshold = max(3 * noise_level(picture), 0.05)
-    if np.mean(resize((change > threshold).astype(np.float32), (8, 8)) > 0.05) > 0.5:
-        raise InputError("most of the picture changes, so the camera is not still: give a mask")
-    # An outline lies where the change is a fair part of the change nearby, not at its faint rim.
-    level = np.maximum(0.3 * cv2.dilate(change, np.ones((9, 9))), threshold)
-    gain = 2 * np.log(change / level + 0.1)
-    costs = edge_costs(picture, 2.0)
-    changed = best_region(gain, costs, decisive=np.inf)
-    labels, areas = parts(_without_trails(changed, picture, background, costs))
-    for label in np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)]:
-        yield labels == label
-
-
-def _without_trails(
-    changed: np.ndarray, picture: np.ndarray, background: np.ndarray, costs: np.ndarray
-) -> np.ndarray:
-    """A slow object stays in the median, which hides part of it and adds a trail ahead of it.
-
-    In a trail, or where something arrives later and stays, it is the background that has colours
-    which the surroundings lack.
-    """
-    around = grown(changed, 25) & ~grown(changed, 2)
-    if not around.any():
-        return changed
-    now, behind = (
-        np.reshape(colour_planes(each), (-1, changed.size)) for each in (picture, background)
-    )
-    picks = spread_sample(changed, 5000)
-    sides = np.hstack([now[:, picks], behind[:, picks]]), now[:, spread_sample(around, 10_000)]
-    ferns = Ferns.between(*sides, np.ones(len(now)), (16, 9), np.random.default_rng(0))
-    movers, ground = (ferns.histogram(ferns.cells(side)) for side in sides)
-    table = log_ratio(movers, ground, 1e-3)
-    odd, odd_behind = (
-        look_up(table, ferns.cells(each)).reshape(changed.shape) for each in (now, behind)
-    )
-    gain = np.where(
-        changed, odd + np.maximum(1 - odd_behind, -0.3), np.minimum(odd, odd_behind) - 1
-    )
-    return touched_parts(best_region(gain, costs, decisive=np.inf), changed)
-
-
 def _compete(
     picture: np.ndarray,
     inside: np.ndarray,
@@ -280,7 +190,8 @@ def _compete(
     return inside
 
 
-def _working_shape(shape: tuple[int, ...]) -> tuple[int, int]:
+def working_shape(shape: tuple[int, ...]) -> tuple[int, int]:
+    """The size at which a first mask is worked out."""
     return scaled_shape(shape, min(np.sqrt(WORKING_PIXELS / (shape[0] * shape[1])), 1))
 
 
@@ -288,10 +199,6 @@ def _working_picture(pixels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     scale = ChannelScale.fit(pixels, np.ones(pixels.shape[:2], bool))
     small = resize(scale.apply(pixels), shape)
     return denoised(small, noise_level(small))
-
-
-def _enlarged(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    return resize(mask.astype(np.float32), shape) > 0.5
 
 
 def _border(shape: tuple[int, ...]) -> np.ndarray:

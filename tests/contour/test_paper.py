@@ -7,7 +7,7 @@ from scipy.stats import multivariate_normal
 
 from mtlab import iou, scenes, track_object
 from mtlab.contour.paper import levelset
-from mtlab.contour.paper.mixture import MIN_VARIANCE, OUTLIER_SHARE, GaussianMixture, log_densities
+from mtlab.contour.paper.mixture import MIN_VARIANCE, OUTLIER_SHARE, GaussianMixture
 
 
 def outlines(mask):
@@ -34,7 +34,7 @@ def test_em_recovers_a_mixture_and_its_density():
         )
     )
     np.testing.assert_allclose(
-        log_densities([fitted], samples)[0], np.log(density + OUTLIER_SHARE), atol=1e-3
+        fitted.log_density(samples), np.log(density + OUTLIER_SHARE), atol=1e-3
     )
 
 

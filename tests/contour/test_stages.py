@@ -5,10 +5,11 @@ import itertools
 import numpy as np
 import pytest
 
-from mtlab.contour.default.cut import EDGE_DISCOUNT, edge_costs
+from mtlab.contour.default.cut import EDGE_DISCOUNT, band_cut, best_region, edge_costs
 from mtlab.contour.default.ferns import Ferns, look_up
 from mtlab.contour.default.flow import camera_flow, carried
 from mtlab.contour.forces import LogDensities, data_cost, force
+from mtlab.contour.masks import scattered_sample
 from mtlab.numerics.gridcut import STEPS
 from mtlab.numerics.images import noise_level
 
@@ -45,6 +46,24 @@ def test_edge_costs_fall_with_the_contrast_along_each_step():
     falling = np.maximum(1 - squares / (12 * squares.mean()), 0) ** 8
     expected = 3 * is_pair * (EDGE_DISCOUNT + falling) / lengths
     np.testing.assert_allclose(edge_costs(picture, 3), expected, rtol=1e-4)
+
+
+def test_a_cut_in_a_band_agrees_with_the_whole_cut(textured):
+    disc = textured.disc(80, 48, 25)
+    gain = np.float32(np.where(disc, 2, -2) + textured.rng.normal(0, 1.5, disc.shape))
+    costs = edge_costs(np.float32(textured.paint(disc)), 1.5)
+    whole = best_region(gain, costs, np.inf)
+    assert np.count_nonzero(band_cut(gain, costs, np.roll(disc, 5), np.inf) != whole) <= 3
+    assert np.count_nonzero((gain > 0) != whole) > 500
+
+
+@pytest.mark.parametrize("start", [0, 0.3, 0.999])
+def test_any_run_of_a_scattered_sample_covers_the_mask_evenly(textured, start):
+    disc = textured.disc(80, 48, 30)
+    picks = scattered_sample(disc, 400, start)
+    assert disc.take(picks).all()
+    for run in (picks, picks[150:250]):
+        assert np.mean(run // 160) == pytest.approx(48, abs=0.7)
 
 
 def test_the_noise_level_ignores_edges(textured):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from mtlab import Clip, InputError, contour, iou, iter_tracking, scenes, track_object
+from mtlab.contour.default import prediction
 
 
 def film(studio, places, *others, walls=None, shape=None):
@@ -231,10 +232,26 @@ def test_nothing_is_tracked_after_a_cut_until_the_scene_returns(textured, method
     assert scores(track, truth)[7:].min() > 0.9
 
 
-def test_a_flash_is_no_cut(textured):
-    frames, truth = film(textured, range(30, 62, 4))
-    frames = frames + 40.0 * (np.arange(8) >= 4)[:, None, None, None]
-    assert scores(track_object(frames, truth[0]), truth).min() > 0.85
+@pytest.mark.parametrize(("gain", "offset"), [(1, 40), (0.55, 0), ([1, 0.9, 0.6], 0)])
+def test_a_sudden_change_of_light_is_no_cut_and_does_no_harm(textured, gain, offset):
+    def shape(x, y):  # too changeable for a template
+        return textured.disc(x, y) | textured.disc(x + 12 * np.sin(x / 6), y + 12 * np.cos(x / 6))
+
+    frames, truth = film(textured, range(30, 62, 4), shape=shape)
+    frames = frames.astype(float)
+    frames[4:] = frames[4:] * gain + offset
+    assert scores(track_object(frames, truth[0]), truth).min() > 0.95
+
+
+def test_optical_flow_runs_only_while_colour_leaves_doubt(textured, monkeypatch):
+    flows, real = [], prediction.backward_flow
+    monkeypatch.setattr(prediction, "backward_flow", lambda *a: flows.append(1) or real(*a))
+    frames, truth = film(textured, range(30, 62, 4), shape=lambda x, y: textured.disc(x, y, 24))
+    assert scores(track_object(frames, truth[0]), truth).min() > 0.97
+    assert not flows
+    frames[4:, 15:22, 20:40] = textured.coat[15:22, 20:40].clip(0, 255)
+    assert scores(track_object(frames, truth[0]), truth).min() > 0.97
+    assert flows
 
 
 def test_a_twin_that_enters_elsewhere_does_not_inherit_the_number(studio):

@@ -7,8 +7,8 @@ import numpy as np
 from mtlab.contour.default.window import Resampler, Window
 
 _SHAPE = 18, 24  # of a thumbnail
-_NOTICED = 0.03  # of the range: a smaller change of a channel's mean is left to the model
-_SAME_LAYOUT = 0.75  # the least correlation of two thumbnails that differ by their light
+_NOTICED = 0.03  # of the range: a smaller change is left to the model
+_MOST_GAIN = 3.0  # beyond this, something has covered the lens
 
 
 class Exposure:
@@ -21,14 +21,17 @@ class Exposure:
     def adjust(self, frame: np.ndarray) -> None:
         """Compare ``frame`` with the last in which the picture or its light had changed."""
         then, now = self._reference, self._thumbnail(frame)
-        difference = np.abs(now - then).mean()
+        difference = _quantile(now - then, 0.4)  # light changes most of the picture
         if difference < _NOTICED:
             return
         means = then.mean(axis=1), now.mean(axis=1)
         then, centred = then - means[0][:, None], now - means[1][:, None]
-        spreads = np.linalg.norm(then) + 1e-6, np.linalg.norm(centred) + 1e-6
-        gain, correlation = spreads[1] / spreads[0], np.vdot(then, centred) / np.prod(spreads)
-        if correlation > _SAME_LAYOUT and np.abs(centred / gain - then).mean() < difference / 2:
+        contrast = then.std() + 1e-3
+        gain = (centred.std() + 1e-3) / contrast
+        # The light explains the change, and the picture has kept its layout.
+        left = _quantile(centred / gain - then, 0.75)  # the rest may be moving objects
+        is_explained = left < min(0.7 * difference, 0.9 * contrast)
+        if is_explained and 1 / _MOST_GAIN < gain < _MOST_GAIN:
             scale = self._resampler.scale
             low = scale.low + scale.span * (means[1] - gain * means[0])
             self._resampler.scale = replace(scale, low=low, span=gain * scale.span)
@@ -39,3 +42,9 @@ class Exposure:
         """(C, pixels)."""
         picture = self._resampler.picture(frame, self._window)
         return picture.reshape(-1, picture.shape[2]).T
+
+
+def _quantile(differences: np.ndarray, share: float) -> float:
+    """Of each pixel's mean absolute difference, from (C, pixels)."""
+    sizes = np.sort(np.abs(differences).sum(axis=0))
+    return float(sizes[int(share * len(sizes))]) / len(differences)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from mtlab.contour.default.cut import best_region, edge_costs, recut
@@ -10,7 +9,7 @@ from mtlab.contour.default.ferns import Ferns, log_ratio, look_up
 from mtlab.contour.evolution import Contour
 from mtlab.contour.features import colour_planes, describe, feature_shares
 from mtlab.contour.forces import Force, LogDensities, data_cost, extra_force, force
-from mtlab.contour.masks import grown, parts, rim, touched_parts
+from mtlab.contour.masks import box_around, grown, parts, resized, rim, touched_parts
 from mtlab.contour.model import RegionModel
 from mtlab.numerics.gridcut import neighbours
 from mtlab.numerics.images import distance_inside, resize
@@ -24,7 +23,7 @@ class DefaultMatcher:
     force: Force | None = None  # added to the paper's forces
     ferns: int = 32  # more give smoother densities, and take longer
     depth: int = 12  # the most questions in a fern
-    samples: int = 7000  # pixels of each side in a density
+    samples: int = 4000  # pixels of each side in a density
     floor: float = 2e-5  # added to each cell of a histogram
     learning_rate: float = 0.5  # of the regression that calibrates ln(p_m / p_b)
     outline_cost: float = 3.0  # μ at smoothness 1
@@ -58,11 +57,8 @@ class CutContour(Contour):
         smoothness: float,
     ) -> None:
         self.mask, self._start, self._terms = start, start, terms
-        self._image, self._settings, self._cost = (
-            image,
-            settings,
-            settings.outline_cost * smoothness,
-        )
+        self._image, self._settings = image, settings
+        self._cost = settings.outline_cost * smoothness
         self._rng = np.random.default_rng(0)
         self._picture = model.scale.apply(image)
         small = model.working_copy(self._picture)
@@ -109,7 +105,7 @@ class CutContour(Contour):
         # The start may touch only a thin tip, which the cut has dropped for its long outline.
         within_reach = touched_parts(grown(cut | (self._gain > -1), 1), self._seeds)
         self._inside = self._completed(touched, cut & ~touched, within_reach)
-        self.mask = resize(self._inside.astype(np.float32), self.mask.shape) > 0.5
+        self.mask = resized(self._inside, self.mask.shape)
 
     def sharpen(self) -> bool:
         """Cut again near the outline at full size, on each pixel's own colour."""
@@ -121,13 +117,12 @@ class CutContour(Contour):
         gain = (coarse + self._colour_ratio(mask, surroundings)) / 2
         # Parts too thin for the working size may reach far from the outline.
         free = rim(mask, 2 / zoom) | (touched_parts(mask | (gain > 0), mask) & (mask != (gain > 0)))
-        left, top, width, height = cv2.boundingRect(grown(free | mask, 1).view(np.uint8))
-        box = np.s_[top : top + height, left : left + width]
+        box = box_around(free | mask, 1)
         costs = edge_costs(self._picture[box], self._cost)
         self.mask = np.zeros_like(mask)
         self.mask[box] = recut(mask[box], free[box], gain[box], costs)
         self.mask = touched_parts(self.mask, mask)
-        self._inside = resize(self.mask.astype(np.float32), self._inside.shape) > 0.5
+        self._inside = resized(self.mask, self._inside.shape)
         return True
 
     def energy(self) -> float:

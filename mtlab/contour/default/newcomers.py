@@ -8,7 +8,7 @@ from mtlab.contour.default.cut import best_region, edge_costs
 from mtlab.contour.default.ferns import Ferns, log_ratio, look_up
 from mtlab.contour.features import colour_planes, denoised
 from mtlab.contour.following import Detection
-from mtlab.contour.masks import touched_parts
+from mtlab.contour.masks import resized, touched_parts
 from mtlab.numerics.images import noise_level, resize, scaled_shape
 from mtlab.numerics.sampling import spread_sample
 
@@ -47,7 +47,7 @@ class Newcomers:
         gain = look_up(self._ratio, cells).reshape(self._shape) - 1
         cut = best_region(gain, edge_costs(picture, 0.5), decisive=2)
         cut &= ~touched_parts(cut, resize(occupied.astype(np.float32), self._shape) > 0)
-        full = resize(cut.astype(np.float32), occupied.shape) > 0.5
+        full = resized(cut, occupied.shape)
         _, labels, stats, _ = cv2.connectedComponentsWithStats((full & ~occupied).view(np.uint8))
         small = resize(labels, self._shape, nearest=True)
         least, most, usual = self._areas

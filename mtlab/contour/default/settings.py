@@ -31,16 +31,16 @@ class TrackerSettings:
 
     # The weight of each cue's log ratio; 0 switches it off. The cues overlap, so most are below 1.
     prior: float = -1.03  # reversed for an object that fills the picture
-    dissimilarity: float = 0.75
-    carried_in: float = 0.5  # for a pixel that the flow carried from inside the object
+    dissimilarity: float = 0.78
+    carried_in: float = 0.45  # for a pixel that the flow carried from inside the object
     carried_out: float = 1.85  # against one from outside
-    local: float = 0.33
+    local: float = 0.3
     motion: float = 0.85
     change: float = 0.27  # from the background last seen there
-    core: float = 0.63  # deep inside the expected outline
+    core: float = 0.6  # deep inside the expected outline
     distance: float = 2.0  # against a pixel a whole side or more from the remembered shape
     template: float = 5.5  # for one that fits perfectly
-    outline: float = 2.1  # μ at smoothness 1
+    outline: float = 2.0  # μ at smoothness 1
 
     # Templates.
     least_fit: float = 0.53  # the correlation at which a template starts to count
@@ -50,7 +50,7 @@ class TrackerSettings:
     # Memory.
     motion_kept: float = 0.6
     shape_kept: float = 0.87
-    trusted_mismatch: float = 0.1  # of the range: the flow's error at which trust falls to 1/e
+    trusted_mismatch: float = 0.095  # of the range: the flow's error at which trust falls to 1/e
 
     confidence: Callable[[Signs], float] = expected_iou
 

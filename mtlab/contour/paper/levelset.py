@@ -80,14 +80,19 @@ def _step(
     height, width = phi.shape
     one, quarter, small = np.float32(1), np.float32(0.25), np.float32(0.01)
     inertia = np.float32(1 / TIME_STEP)
+    flat, stencils = phi.ravel(), np.empty((len(rows), 5), np.uint32)
+    for n in range(len(rows)):
+        y, x, at = rows[n], columns[n], rows[n] * width + columns[n]
+        stencils[n, 0] = at
+        stencils[n, 1], stencils[n, 2] = at - width * (y > 0), at + width * (y < height - 1)
+        stencils[n, 3], stencils[n, 4] = at - (x > 0), at + (x < width - 1)
     for _ in range(steps):
         for n in range(len(rows)):
-            y, x = rows[n], columns[n]
-            here = min(max(phi[y, x], -one), one)
-            up = min(max(phi[max(y - 1, 0), x], -one), one)
-            down = min(max(phi[min(y + 1, height - 1), x], -one), one)
-            left = min(max(phi[y, max(x - 1, 0)], -one), one)
-            right = min(max(phi[y, min(x + 1, width - 1)], -one), one)
+            here = min(max(flat[stencils[n, 0]], -one), one)
+            up = min(max(flat[stencils[n, 1]], -one), one)
+            down = min(max(flat[stencils[n, 2]], -one), one)
+            left = min(max(flat[stencils[n, 3]], -one), one)
+            right = min(max(flat[stencils[n, 4]], -one), one)
             if abs(here + up + down + left + right) == 5:
                 continue
             across = quarter * (right - left) * (right - left) + small
@@ -101,4 +106,4 @@ def _step(
             moved = min(max((inertia * here + pull) / (inertia + total), -one), one)
             # The contour moves to a pixel; it does not appear there.
             if on_contour or (moved > 0) == (here > 0):
-                phi[y, x] = moved
+                flat[stencils[n, 0]] = moved

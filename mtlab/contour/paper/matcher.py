@@ -8,10 +8,10 @@ import numpy as np
 
 from mtlab.contour.evolution import Contour
 from mtlab.contour.forces import Force, LogDensities, data_cost, extra_force, force
-from mtlab.contour.masks import grown
+from mtlab.contour.masks import GOLDEN, grown
 from mtlab.contour.model import RegionModel
 from mtlab.contour.paper import levelset
-from mtlab.contour.paper.mixture import MIN_VARIANCE, GaussianMixture, log_densities
+from mtlab.contour.paper.mixture import MIN_VARIANCE, GaussianMixture
 from mtlab.numerics.images import noise_level, resize, scaled_shape
 
 
@@ -72,8 +72,7 @@ class LevelSetContour(Contour):
         steps = 2 if self._samples else 5
         self._samples, inside = [], self._phi > 0
         for index, side in enumerate((inside, ~inside), 1):
-            # In one fixed order, so that a small move of the contour changes few of the samples.
-            picks = self._order[side.take(self._order) | ~side.any()][: self._settings.samples]
+            picks = _first_scattered(side if side.any() else ~side, self._settings.samples)
             samples = self._pixels.take(picks, 0)
             self._samples.append(samples)
             # EM goes on from the last mixture, and so at first from the model's.
@@ -151,15 +150,20 @@ class LevelSetContour(Contour):
         picked = self._picture if spacing == 1 else self._picture[rows].take(columns, 1)
         self._spacing, self._pixels = spacing, picked.reshape(len(rows) * len(columns), -1)
         self._crossings = np.zeros(shape, np.uint16)
-        self._order = _scattered_order(len(self._pixels))
         cover = resize(self.mask.astype(np.float32), shape)
         self._phi = levelset.signed_distance(cover > cover.max() / 2)
 
     def _log_densities(self, pixels: np.ndarray) -> LogDensities:
-        return LogDensities(*log_densities(self._mixtures, pixels))
+        return LogDensities(*(mixture.log_density(pixels) for mixture in self._mixtures))
 
 
-def _scattered_order(count: int) -> np.ndarray:
-    """All indices below ``count`` in golden-ratio steps, so that any first few lie evenly."""
-    step = next(n for n in range(round(0.618034 * count), 2 * count) if gcd(n, count) == 1)
-    return np.arange(count, dtype=np.int64) * step % count
+def _first_scattered(mask: np.ndarray, most: int) -> np.ndarray:
+    """The first flat indices of ``mask`` along golden-ratio steps, which lie evenly.
+
+    The steps do not depend on the mask, so a small move of the contour changes few of the picks.
+    """
+    size = mask.size
+    step = next(n for n in range(round(GOLDEN * size), 2 * size) if gcd(n, size) == 1)
+    enough = min(int(1.2 * most * size / np.count_nonzero(mask)) + 100, size)
+    order = np.arange(enough, dtype=np.int64) * step % size
+    return order[mask.take(order)][:most]

@@ -1,16 +1,18 @@
 """Gaussian mixtures fitted by expectation maximisation: the paper's densities."""
 
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from mtlab.numerics.compiled import kernel
+
 COMPONENTS = 6
 MIN_VARIANCE = 1e-4  # of channels scaled to 0-1; a flat region must not have infinite density
 OUTLIER_SHARE = 1e-3  # spread evenly over the unit cube, which bounds every log ratio
-_BLOCK = 30_000  # statistics at a time: they stay in the cache, and BLAS starts no threads
+_BLOCK = 3000  # samples at a time, which stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +33,10 @@ class GaussianMixture:
         floor: float = MIN_VARIANCE,
     ) -> Self:
         """Fit (N, C) samples, starting from repeated splits along the widest axis."""
-        statistics, groups = _statistics(samples), np.zeros(len(samples), int)
+        values, groups = _columns(samples), np.zeros(len(samples), int)
         for count in range(1, components + 1):
-            mixture = cls._maximise(statistics, groups == np.arange(count)[:, None], floor)
+            shares = (groups == np.arange(count)[:, None]).astype(float)
+            mixture = cls._maximise(values, shares, floor)
             spreads, axes = np.linalg.eigh(mixture.covariances)
             widest = np.argmax(spreads[:, -1] * np.sqrt(mixture.weights))
             beyond = (samples - mixture.means[widest]) @ axes[widest, :, -1] > 1e-4
@@ -42,64 +45,80 @@ class GaussianMixture:
 
     def refit(self, samples: np.ndarray, steps: int) -> Self:
         """Take EM steps from this mixture."""
-        mixture, statistics = self, _statistics(samples)
+        mixture, values = self, _columns(samples)
         for _ in range(steps):
-            shares = mixture._expect(statistics, -np.inf)[1]
-            mixture = self._maximise(statistics, shares / shares.sum(axis=0), self.floor)
+            shares = mixture._expect(values)[1]
+            shares *= 1 / shares.sum(axis=0)
+            mixture = self._maximise(values, shares, self.floor)
         return mixture
 
-    def _expect(self, statistics: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+    def log_density(self, samples: np.ndarray) -> np.ndarray:
+        """ln p of (N, C) samples, with `OUTLIER_SHARE` added to p."""
+        result, least = np.empty(len(samples), np.float32), math.log(OUTLIER_SHARE)
+        for start in range(0, len(samples), _BLOCK):
+            peak, shares = self._expect(_columns(samples[start : start + _BLOCK]), least)
+            result[start : start + _BLOCK] = peak + np.log(shares.sum(0) + np.exp(least - peak))
+        return result
+
+    def _expect(self, values: np.ndarray, least: float = -np.inf) -> tuple[np.ndarray, np.ndarray]:
         """The largest ln(w_k p_k), or ``least`` if larger, and each w_k p_k as a share of that."""
-        joint = self._coefficients @ statistics
-        peak = joint.max(axis=0, initial=least)
-        joint -= peak
-        return peak, np.exp(np.maximum(joint, -40, out=joint), out=joint)
+        peak, joint = _log_joint(values, self.means, *self._whitening, least)
+        return peak, np.exp(joint, out=joint)
 
     @cached_property
-    def _coefficients(self) -> np.ndarray:
-        """Each component's ln(w_k p_k) is linear in `_statistics`."""
-        precisions, centres = np.linalg.inv(self.covariances), self.means - 0.5
-        linear = np.einsum("kij,kj->ki", precisions, centres)
-        volumes = np.linalg.slogdet(2 * np.pi * self.covariances)[1]
-        constant = np.log(self.weights) - (volumes + np.sum(linear * centres, axis=1)) / 2
-        quadratic = -precisions.reshape(len(linear), -1) / 2
-        return np.column_stack([constant, linear, quadratic])
+    def _whitening(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each component's inverse Cholesky factor, and its ln(w_k p_k) at its mean."""
+        inverses = np.linalg.inv(np.linalg.cholesky(self.covariances))
+        heights = np.log(inverses.diagonal(0, 1, 2) / math.sqrt(2 * math.pi)).sum(axis=1)
+        return inverses, np.log(self.weights) + heights
 
     @classmethod
-    def _maximise(cls, statistics: np.ndarray, shares: np.ndarray, floor: float) -> Self:
-        channels = int(np.sqrt(len(statistics) - 1))
-        sums = shares @ statistics.T
-        counts = sums[:, :1] + 1e-9
-        centres, squares = np.hsplit(sums[:, 1:] / counts, [channels])
-        spread = squares.reshape(-1, channels, channels) - centres[:, :, None] * centres[:, None]
-        return cls(
-            counts[:, 0] / counts.sum(), centres + 0.5, spread + floor * np.eye(channels), floor
-        )
+    def _maximise(cls, values: np.ndarray, shares: np.ndarray, floor: float) -> Self:
+        counts = shares.sum(axis=1) + 1e-9
+        means = shares @ values.T / counts[:, None]
+        spreads = _scatter(values, shares, means) / counts[:, None, None]
+        return cls(counts / counts.sum(), means, spreads + floor * np.eye(len(values)), floor)
 
 
-def log_densities(mixtures: list[GaussianMixture], samples: np.ndarray) -> np.ndarray:
-    """ln p of (N, C) samples under each of M mixtures, as (M, N)."""
-    result = np.empty((len(mixtures), len(samples)), np.float32)
-    floor = float(np.log(OUTLIER_SHARE))
-    for block in _blocks(samples):
-        statistics = _statistics(samples[block])
-        for row, mixture in zip(result, mixtures, strict=True):
-            peak, shares = mixture._expect(statistics, floor)
-            row[block] = peak + np.log(shares.sum(axis=0) + np.exp(np.maximum(floor - peak, -40)))
-    return result
+def _columns(samples: np.ndarray) -> np.ndarray:
+    """(C, N) in float64: in float32 each processor would give other ratios, and other outlines."""
+    return np.ascontiguousarray(samples.T, float)
 
 
-def _blocks(samples: np.ndarray) -> Iterator[slice]:
-    size = max(_BLOCK // (samples.shape[1] + 1) ** 2, 256)
-    return (slice(start, start + size) for start in range(0, len(samples), size))
+@kernel
+def _log_joint(
+    values: np.ndarray, means: np.ndarray, inverses: np.ndarray, heights: np.ndarray, least: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each sample's largest ln(w_k p_k), and the (K, N) amounts by which the others fall short."""
+    channels, count = values.shape
+    joint, peak, white = np.empty((len(means), count)), np.full(count, least), np.empty(count)
+    for k in range(len(means)):
+        row, height = joint[k], heights[k]
+        for i in range(channels):
+            for j in range(i + 1):
+                value, factor, mean = values[j], inverses[k, i, j], means[k, j]
+                for n in range(count):
+                    white[n] = (white[n] if j else 0.0) + factor * (value[n] - mean)
+            for n in range(count):
+                row[n] = (row[n] if i else height) - 0.5 * white[n] * white[n]
+        for n in range(count):
+            peak[n] = max(peak[n], row[n])
+    for k in range(len(means)):
+        row = joint[k]
+        for n in range(count):
+            row[n] = max(row[n] - peak[n], -40.0)
+    return peak, joint
 
 
-def _statistics(samples: np.ndarray) -> np.ndarray:
-    """1, x and the products x_i x_j of each sample, as columns.
-
-    Narrow components make large terms that cancel, so in float32 each processor would give other
-    ratios, and in time another outline.
-    """
-    values = np.ascontiguousarray(samples.T, float) - 0.5
-    products = (values[:, None] * values).reshape(-1, len(samples))
-    return np.vstack([np.ones_like(values[0]), values, products])
+@kernel
+def _scatter(values: np.ndarray, shares: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """For each component, the sum of the samples' (x − mean)(x − mean)ᵀ times their shares."""
+    sums = np.empty((len(means), len(values), len(values)))
+    for k in range(len(means)):
+        for i in range(len(values)):
+            for j in range(i + 1):
+                total, first, second = 0.0, means[k, i], means[k, j]
+                for n in range(values.shape[1]):
+                    total += shares[k, n] * (values[i, n] - first) * (values[j, n] - second)
+                sums[k, i, j] = sums[k, j, i] = total
+    return sums
