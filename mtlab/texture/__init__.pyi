@@ -1,11 +1,11 @@
 from .default.method import DefaultMethod as DefaultMethod
 from .default.settings import Settings as Settings
+from .field.calibration import Measurement as Measurement
+from .field.calibration import MotionSettings as MotionSettings
 from .field.data import MotionData as MotionData
 from .field.marginal import Marginal as Marginal
 from .field.model import Conditionals as Conditionals
 from .field.model import MixedStateModel as MixedStateModel
-from .field.motion import Measurement as Measurement
-from .field.motion import MotionSettings as MotionSettings
 from .field.motion import motion_maps as motion_maps
 from .field.motion import motion_settings as motion_settings
 from .frames.steadying import CameraMotion as CameraMotion

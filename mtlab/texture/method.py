@@ -10,9 +10,9 @@ import numpy as np
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.coarsecut import coarse_to_fine_cut
 from mtlab.numerics.gridcut import expansion_cut, labelling_cost
+from mtlab.texture.field.calibration import Measurement
 from mtlab.texture.field.data import MotionData
 from mtlab.texture.field.model import MixedStateModel
-from mtlab.texture.field.motion import Measurement
 from mtlab.texture.labels import calm_first, confidence, without_gaps
 
 _RETRIES = (1, 1 / 2, 1 / 4, 1 / 16)  # factors on the weights, tried until no class is swallowed
@@ -100,6 +100,10 @@ class TextureMethod(ABC):
     @abstractmethod
     def terms(self, problem: Problem, labels: np.ndarray) -> Terms:
         """Fit a model to each class of ``labels``, none of which is empty, and price the cut."""
+
+    def cleaned(self, data: MotionData) -> MotionData:
+        """What the method is to see of a clip whose regions stand still."""
+        return data
 
     def tidy(self, labels: np.ndarray) -> np.ndarray:
         """A last step after each cut."""

@@ -6,8 +6,9 @@ from functools import partial
 
 from numpy.typing import ArrayLike
 
+from mtlab.texture.field.calibration import MotionSettings, calibrate
 from mtlab.texture.field.data import MotionData
-from mtlab.texture.field.motion import MotionSettings, calibrate
+from mtlab.texture.frames.bursts import spread_bursts
 from mtlab.texture.frames.reader import Burst, FrameReader
 from mtlab.texture.frames.steadying import CameraMotion
 from mtlab.texture.method import TextureMethod
@@ -29,7 +30,7 @@ class PreparedClip:
             bursts = [self.bursts[0][:2]] if method.first_pair_only else self.bursts
             settings = partial(self.settings, measurement=method.measurement)
             self._measured[key] = MotionData.measure(self.reader, bursts, settings)
-        return self._measured[key]
+        return method.cleaned(self._measured[key])
 
 
 def prepare_clip(
@@ -54,4 +55,4 @@ def prepare_clip(
     settings = partial(
         calibrate, reader, window=window, noise_floor=noise_floor, dead_zone=dead_zone
     )
-    return PreparedClip(reader, reader.spread_bursts(), reader.camera(), settings)
+    return PreparedClip(reader, spread_bursts(reader), reader.camera(), settings)

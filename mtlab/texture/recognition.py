@@ -14,10 +14,11 @@ from mtlab.numerics.images import distance_inside
 from mtlab.numerics.sampling import spread_sample
 from mtlab.numerics.threads import serial_blas
 from mtlab.texture.default.patches import PATCH_PIXELS, Patches, shape_divergence
+from mtlab.texture.field.calibration import calibrate
 from mtlab.texture.field.data import MotionData, Units
 from mtlab.texture.field.model import MixedStateModel
-from mtlab.texture.field.motion import calibrate
 from mtlab.texture.field.stored import Stored as Stored
+from mtlab.texture.frames.bursts import spread_bursts
 from mtlab.texture.frames.reader import FrameReader
 
 _UNITS = Units(speed=0.5, power=1.0)  # fixed, so that the fields of different clips compare
@@ -72,7 +73,7 @@ class TextureModel(Stored):
             chain([first], stream), ~region[crop], reduction=1, steady=steady, crop=crop
         )
         settings = partial(calibrate, reader)
-        data = MotionData.measure(reader, reader.spread_bursts(), settings, units=_UNITS)
+        data = MotionData.measure(reader, spread_bursts(reader), settings, units=_UNITS)
         sites = spread_sample(data.trusted, 5000)
         shape = Patches(data.changes, data.trusted).shape(sites, np.ones((1, len(sites))))
         return cls(data.fit_field(data.trusted, 40_000, 1e-6, temporal=False), shape.tolist())

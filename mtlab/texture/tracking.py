@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 
 from mtlab.numerics.stack import Stack
 from mtlab.texture.canvas import Canvas, check_n_classes
+from mtlab.texture.field.calibration import MotionSettings, calibrate
 from mtlab.texture.field.data import MotionData
-from mtlab.texture.field.motion import MotionSettings, calibrate
 from mtlab.texture.frames.poses import warped
 from mtlab.texture.frames.reader import FrameReader
 from mtlab.texture.frames.steadying import CameraMotion, Pair

@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from mtlab import Clip, motion_maps, segment_textures
+from mtlab import Clip, iou, motion_maps, segment_textures
 from mtlab import adjusted_rand_index as ari
 
 
@@ -72,3 +72,40 @@ def test_memory_grows_with_the_cells_and_not_their_square(compose):
     tracemalloc.stop()
     assert ari(labels, truth) > 0.95
     assert peak < 60e6
+
+
+@pytest.fixture(scope="module")
+def pond(compose, disc):
+    """Thirty frames of a faint texture in still, patchy ground."""
+    rows, columns = np.indices(disc.shape)
+    ground = 0.3 * compose(0 * disc, 1, seed=3)[0] + 40 * np.sin(columns / 9) * np.cos(rows / 11)
+    return 60 + ground + np.where(disc, 0.3 * (compose(2 * disc, 30) - 128.0), 0)
+
+
+def walked_over(frames):
+    frames = frames.copy()
+    for t, frame in enumerate(frames):
+        frame[40:, 3 * t : 3 * t + 8] = 250
+    return frames
+
+
+def test_a_passer_by_is_no_texture(pond, disc):
+    assert iou(segment_textures(walked_over(pond)).labels == 1, disc > 0) > 0.8
+
+
+def test_a_passer_by_counts_where_nothing_else_moves(pond):
+    labels = segment_textures(walked_over(pond[[0] * 30])).labels
+    assert labels[45:, 10:80].mean() > 0.95
+    assert not labels[:30].any()
+
+
+def test_labels_are_those_of_the_first_shot(pond, disc):
+    with pytest.warns(UserWarning, match="30 frames, from frame 15, show another shot"):
+        result = segment_textures(np.concatenate([pond[:15], pond[:, :, ::-1]]))
+    assert iou(result.labels == 1, disc > 0) > 0.8
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_fade_is_no_motion(pond, disc, order):
+    faded = pond * np.minimum(np.arange(30) / 9, 1)[::order, None, None]
+    assert iou(segment_textures(faded).labels == 1, disc > 0) > 0.8

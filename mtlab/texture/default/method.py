@@ -7,6 +7,7 @@ import numpy as np
 
 from mtlab.texture.default import evidence, following
 from mtlab.texture.default.evidence import ClassModel
+from mtlab.texture.default.passers import without_passers
 from mtlab.texture.default.seams import boundary_weights, mean_seams, purity, sharpness
 from mtlab.texture.default.settings import Settings
 from mtlab.texture.default.start import best_start
@@ -21,6 +22,10 @@ class DefaultMethod(Settings, TextureMethod):
 
     max_rounds: int = 3
     tolerance: float = 0.05  # after a smaller change, fitting again gains nothing
+
+    def cleaned(self, data: MotionData) -> MotionData:
+        """Without passers-by."""
+        return without_passers(data, self)
 
     def start(self, problem: Problem) -> np.ndarray:
         """The best of several groupings of small cells."""

@@ -33,6 +33,11 @@ class Settings:
     colour_reach: float = 0.2  # activity spreads over squared colour steps of this many means
     spreading: tuple[float, ...] = (0.46, 0.7)  # lively shares of a colour that enliven the rest
 
+    # A passer-by differs from the usual picture by this many times the place's usual squared
+    # difference, and by this share of the picture's contrast.
+    passer_surprise: float = 40.0
+    passer_contrast: float = 0.3
+
     # The start
     cells: int = 300  # about how many it describes
     restarts: int = 4  # runs of k-means, beside merging

@@ -12,9 +12,9 @@ import numpy as np
 from mtlab.numerics.images import resize
 from mtlab.numerics.sampling import spread_picks, spread_sample
 from mtlab.texture.field import energy
+from mtlab.texture.field.calibration import CALIBRATION_PAIRS, MotionSettings, usual_gradient
 from mtlab.texture.field.estimate import fit_sites
 from mtlab.texture.field.model import MixedStateModel
-from mtlab.texture.field.motion import CALIBRATION_PAIRS, MotionSettings, usual_gradient
 from mtlab.texture.field.normal_flow import normal_flow
 from mtlab.texture.frames.poses import travel, warped
 from mtlab.texture.frames.reader import Burst, FrameReader

@@ -11,17 +11,12 @@ from numpy.typing import ArrayLike
 from mtlab.numerics.checks import InputError, check_mask, check_numbers, size_text
 from mtlab.numerics.images import resize
 from mtlab.texture.frames.bars import picture_area
-from mtlab.texture.frames.poses import is_identity, overlap, rescaled, warped, without_perspective
+from mtlab.texture.frames.poses import is_identity, rescaled, warped, without_perspective
 from mtlab.texture.frames.resampler import Resampler
 from mtlab.texture.frames.steadying import CameraMotion, steadied
 from mtlab.texture.frames.stream import Frame, distinct_frames, grey_of, peek
 
-MAX_BURSTS = 12
 _OPENING = 5  # frames that fix the grid and the usual gap
-_SUSTAINED = 5  # bursts; change that fewer reach is a cut or a flash
-_JUMP = 5.0  # times that change, or the median in a short clip
-_STALL, _FAINT = 0.15, 0.03  # a stall is below these shares of sustained change, and of contrast
-_LEAST_OVERLAP = 0.5  # of the first frame; a burst that shows less of it is of little use
 _REACH = 3  # how far a pixel's value spreads into the measurements around it
 _JITTER = 0.1  # containers round timestamps, so gaps this close to the usual one are the usual one
 
@@ -111,38 +106,6 @@ class FrameReader:
         elif len(latest) < length:
             yield tuple(latest)
 
-    def spread_bursts(self) -> list[Burst]:
-        """At most `MAX_BURSTS` that show the first frame's ground, spread evenly over the clip.
-
-        Bursts across a cut or a flash would drown all the others, and a stalled picture says
-        nothing, so both are left out. Memory is bounded.
-        """
-        kept: list[Burst] = []
-        recent: deque[float] = deque(maxlen=_SUSTAINED)
-        stride, count, stalled, faint = 1, 0, 0.0, 0.0
-        for burst in self.bursts():
-            if not recent:
-                faint = _FAINT * self.scale * float(burst[1].grey[self.trusted].std())
-            recent.append(_least_change(burst))
-            if len(recent) == _SUSTAINED and min(_STALL * min(recent), faint) > stalled:
-                stalled = min(_STALL * min(recent), faint)
-                kept = [each for each in kept if _least_change(each) >= stalled]
-                stride = stride if len(kept) > _SUSTAINED else 1
-            if recent[-1] < stalled or (
-                kept and overlap(burst[-1].pose, self.grid.shape) < _LEAST_OVERLAP
-            ):
-                continue
-            if count % stride == 0:
-                kept.append(burst)
-            count += 1
-            if len(kept) > 2 * MAX_BURSTS:
-                kept, stride = kept[::2], 2 * stride
-        changes = [max(frame.change for frame in burst[1:]) for burst in kept]
-        limit = _JUMP * sorted(changes)[max(len(kept) // 2, len(kept) - _SUSTAINED)]
-        kept = [burst for burst, change in zip(kept, changes, strict=True) if change <= limit]
-        picks = np.linspace(0, len(kept) - 1, min(len(kept), MAX_BURSTS))
-        return [kept[round(pick)] for pick in picks]
-
     def steps(self, frame: Frame) -> float:
         """How many usual gaps lie between ``frame`` and the one before it."""
         steps = frame.gap / self.frame_gap or 1.0
@@ -186,10 +149,6 @@ class FrameReader:
         elif self._steady and self.grid.reduction > 1:
             frame.fine = resize(self.grid.crop(whole), tuple(2 * n for n in self.grid.shape))
         return frame
-
-
-def _least_change(burst: Burst) -> float:
-    return min(frame.change for frame in burst[1:])
 
 
 def _cropped(frame: Frame, crop: tuple[slice, slice]) -> Frame:

@@ -9,10 +9,10 @@ from mtlab.numerics.checks import InputError
 from mtlab.numerics.coarsecut import coarse_to_fine_cut
 from mtlab.numerics.gridcut import expansion_cut, labelling_cost
 from mtlab.texture.field import energy
+from mtlab.texture.field.calibration import Measurement
 from mtlab.texture.field.data import MotionData, once
 from mtlab.texture.field.marginal import Marginal
 from mtlab.texture.field.model import MixedStateModel
-from mtlab.texture.field.motion import Measurement
 from mtlab.texture.labels import separation
 from mtlab.texture.method import Problem, Terms, TextureMethod
 from mtlab.texture.paper.blocks import Blocks
