@@ -27,28 +27,42 @@ MOTION_COLOURS = np.stack(
 ).astype(np.uint8)
 
 
-def as_rgb(image: ArrayLike, value_range: tuple[float, float] | None = None) -> np.ndarray:
+def as_rgb(image: ArrayLike, value_range: ArrayLike | None = None) -> np.ndarray:
     """Any picture as a new (H, W, 3) uint8 array.
 
     Parameters
     ----------
     image : array_like, (H, W) or (H, W, C)
-        With three or more channels the first three are shown, otherwise the first.
+        Two channels are shown as magenta and green. Of more, the first three are shown as RGB.
     value_range : (float, float), optional
-        The values that become black and white. By default 8-bit pictures stay as they are, and
-        others are stretched over their own range.
+        The values that become black and white; each may also be one number for each channel. By
+        default 8-bit pictures stay as they are, and others are stretched over `levels_of` them.
 
     Examples
     --------
     >>> as_rgb([[0, 1000], [4000, 4000]])[0].tolist()
     [[0, 0, 0], [64, 64, 64]]
     """
-    pixels = np.atleast_3d(check_image(image))
-    pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., :1]
+    pixels = np.atleast_3d(check_image(image))[..., :3]
     if pixels.dtype != np.uint8 or value_range is not None:
-        low, high = map(float, (pixels.min(), pixels.max()) if value_range is None else value_range)
-        pixels = np.clip((pixels - low) * (255 / (high - low or 1)) + 0.5, 0, 255).astype(np.uint8)
-    return pixels.copy() if pixels.shape[2] == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+        ends = levels_of(pixels) if value_range is None else value_range
+        low, high = np.array(ends, np.result_type(pixels, np.float32))
+        gain = 255 / np.where(high == low, 1, high - low)
+        pixels = np.clip((pixels - low) * gain + 0.5, 0, 255).astype(np.uint8)
+    if pixels.shape[2] == 1:
+        return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+    return pixels.copy() if pixels.shape[2] == 3 else pixels.take([0, 1, 0], axis=2)
+
+
+def levels_of(pixels: np.ndarray, clipped: float = 0.0) -> np.ndarray:
+    """The lows and the highs to show of (..., C) pixels, with the share ``clipped`` beyond each.
+
+    Two channels get a range each, since one stain is often ten times as dim as the other.
+    """
+    values = np.asarray(pixels)[..., :3].reshape(-1, 2 if pixels.shape[-1] == 2 else 1)
+    if clipped:
+        return np.quantile(values, [clipped, 1 - clipped], axis=0)
+    return np.transpose([(channel.min(), channel.max()) for channel in values.T])
 
 
 def overlay(

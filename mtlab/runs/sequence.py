@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from mtlab.io.masks import save_frame
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.clip import Frame, seconds
 from mtlab.numerics.threads import in_background, thread_count
-from mtlab.plot import as_rgb, overlay
+from mtlab.plot.pictures import as_rgb, levels_of, overlay
 from mtlab.runs.job import Job
 from mtlab.runs.record import pixel_hash
 from mtlab.runs.tables import MEASUREMENTS, MeasurementTable, csv_writer
@@ -21,7 +21,14 @@ Item = TypeVar("Item")
 # For each frame: the labels to save, and the same as integers. A lone object's mask is boolean.
 Solver = Callable[[Iterator[Frame]], Iterable[tuple[np.ndarray, np.ndarray]]]
 
-_BURST_BYTES = 2**23
+_BATCH_BYTES = 2**23
+
+
+class _Step(NamedTuple):
+    number: int
+    frame: Frame
+    mask: np.ndarray
+    labels: np.ndarray
 
 
 def write_sequence(
@@ -33,35 +40,37 @@ def write_sequence(
     name, noun = ("labels", "class") if job.textures else ("masks", "object")
     (drafts / name).mkdir()
     first = next(frames)
-    # On one core, reading, solving and writing would empty each other's caches at every frame.
-    burst = 1 + _BURST_BYTES // first.nbytes if thread_count() == 1 else 1
-    frames = _in_bursts(chain([first], frames), burst)
+    # On one core, the stages would empty each other's caches at every frame.
+    size = 1 + _BATCH_BYTES // first.nbytes if thread_count() == 1 else 1
+    frames = chain.from_iterable(_batched(chain([first], frames), size))
     waiting: deque[Frame] = deque()  # the solver may read ahead of its answers
-    count, levels = 0, None
+    contrast, count = _SteadyContrast(), 0
 
     def remembered() -> Iterator[Frame]:
         for frame in frames:
             waiting.append(frame)
             yield frame
 
-    def write(number: int, frame: Frame, mask: np.ndarray, labels: np.ndarray) -> None:
-        nonlocal levels
-        if frame.dtype != np.uint8:  # a contrast stretch for each frame would flicker
-            low, high = levels or (np.inf, -np.inf)
-            levels = min(low, float(frame.min())), max(high, float(frame.max()))
-        save_frame(drafts / name, number, mask)
-        shown = as_rgb(frame, levels) if levels else frame
-        picture = overlay(shown, labels, numbers=not job.textures)
-        video.add(picture, seconds(frame, number), aspect=frame.calibration.aspect)
-        export(number, labels, frame)
-        table.add(number, labels, frame)
+    def steps() -> Iterator[_Step]:
+        nonlocal count
+        for count, (mask, labels) in enumerate(solve(remembered()), 1):
+            frame = waiting.popleft() if waiting else next(frames)  # solved before this pass
+            yield _Step(job.start + count - 1, frame, mask, labels)
+
+    def write(batch: list[_Step]) -> None:
+        for step in batch:
+            save_frame(drafts / name, step.number, step.mask)
+        for step in batch:
+            export(step.number, step.labels, step.frame)
+            table.add(step.number, step.labels, step.frame)
+        pictures = [overlay(contrast(s.frame), s.labels, numbers=not job.textures) for s in batch]
+        for picture, (number, frame, _, _) in zip(pictures, batch, strict=True):
+            video.add(picture, seconds(frame, number), aspect=frame.calibration.aspect)
 
     def written(write_later: Callable[..., None]) -> Iterator[np.ndarray]:
-        nonlocal count
-        for count, (mask, labels) in enumerate(_in_bursts(solve(remembered()), burst), 1):
-            frame = waiting.popleft() if waiting else next(frames)  # solved before this pass
-            write_later(job.start + count - 1, frame, mask, labels)
-            yield mask
+        for batch in _batched(steps(), size):
+            write_later(batch)
+            yield from (step.mask for step in batch)
 
     with csv_writer(drafts / MEASUREMENTS) as writer, VideoWriter(drafts / "overlay.mp4") as video:
         table = MeasurementTable(writer, job.measurer())
@@ -73,8 +82,20 @@ def write_sequence(
     return result, count
 
 
-def _in_bursts(items: Iterable[Item], count: int) -> Iterator[Item]:
-    """The same items, made ``count`` at a time."""
-    stream = iter(items)
-    while burst := list(islice(stream, count)):
-        yield from burst
+class _SteadyContrast:
+    """Stretches deep frames over all the values so far. A stretch for each frame would flicker."""
+
+    def __init__(self) -> None:
+        self._levels: Any = (np.inf, -np.inf)
+
+    def __call__(self, frame: np.ndarray) -> np.ndarray:
+        if frame.dtype == np.uint8:
+            return frame
+        low, high = levels_of(np.atleast_3d(frame))
+        self._levels = np.minimum(low, self._levels[0]), np.maximum(high, self._levels[1])
+        return as_rgb(frame, self._levels)
+
+
+def _batched(items: Iterator[Item], size: int) -> Iterator[list[Item]]:
+    while batch := list(islice(items, size)):
+        yield batch

@@ -49,16 +49,17 @@ class TrackJob(Job):
         self, inputs: dict[str, Path], drafts: Path, solved: Any, progress: Progress
     ) -> Outcome:
         network, lost = self._network(), 0
+        frames = self.frames(inputs["clip"], progress)
+        first = next(frames)
         if solved is None:
-            mask = self.first_mask(inputs)
-            options = self._options(inputs, mask)
+            mask = self.first_mask(inputs, None if self._first_offset() else first)
+            options = self.tracker_options(inputs, mask)
             options["guide"] = network if self.guide else None
             if options["at"] or options["corrections"] or self.guide:  # these look back
                 solved = self._finished_session(inputs["clip"], mask, options, progress)
 
         def solve(stream: Iterator[Frame]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             nonlocal lost
-            stream = chain([first := next(stream)], stream)
             for step in mtlab.iter_tracking(stream, mask, **options) if solved is None else solved:
                 rows = [row | {"frame": self.start + step.index} for row in step.rows]
                 if first.calibration.time_unit == "frame":
@@ -72,16 +73,16 @@ class TrackJob(Job):
 
         with csv_writer(drafts / "track.csv") as table:
             table.writerow(COLUMNS)
-            frames = self.frames(inputs["clip"], progress)
-            result, count = write_sequence(self, frames, solve, drafts)
+            result, count = write_sequence(self, chain([first], frames), solve, drafts)
         losses = f", with an object lost in {lost}" if lost else ""
         weights = {"weights_sha256": network.weights_hash} if network else {}
         return Outcome(result, f"{count} frames tracked{losses}", weights)
 
-    def first_mask(self, inputs: dict[str, Path]) -> np.ndarray:
-        """The labels from which tracking starts, in the frame ``at``."""
+    def first_mask(self, inputs: dict[str, Path], frame: Frame | None = None) -> np.ndarray:
+        """The labels from which tracking starts, in the frame ``at``, which may be given."""
         clip, at = inputs["clip"], check_whole(self.start, "start") + self._first_offset()
-        frame = next(self.read(clip, at, at + 1))
+        if frame is None:
+            frame = next(self.read(clip, at, at + 1))
         if file := inputs.get("mask"):
             objects = read_objects(file, at, shape=frame.shape, clip=clip)
             mask = check_mask(objects, frame.shape, str(file))
@@ -104,7 +105,7 @@ class TrackJob(Job):
             labels[region] = label
         return labels
 
-    def _options(self, inputs: dict[str, Path], mask: np.ndarray) -> dict[str, Any]:
+    def tracker_options(self, inputs: dict[str, Path], mask: np.ndarray) -> dict[str, Any]:
         """The tracker's arguments, with frames counted from ``start``."""
         roles = [role for role in inputs if role.startswith(CORRECTION)]
         stop = self.start + self.count(inputs["clip"]) if roles or self.absent else self.stop

@@ -64,3 +64,10 @@ def test_numbers_are_written_beside_their_regions_and_inside_the_picture():
     assert changed[22:40, 2:22].any()
     assert changed[:18, 65:].any()
     assert not changed[:, 25:60].any()
+
+
+def test_two_channels_are_magenta_and_green_each_on_its_own_scale():
+    image = np.full((2, 2, 2), 100, np.uint16)
+    image[0, 0, 0], image[0, 1, 1], image[1, 1] = 40_000, 300, (40_000, 300)
+    magenta, green, black, white = [255, 0, 255], [0, 255, 0], [0, 0, 0], [255, 255, 255]
+    assert plot.as_rgb(image).tolist() == [[magenta, green], [black, white]]

@@ -365,3 +365,17 @@ def test_a_log_that_lacks_a_letter_does_not_end_the_command():
     assert rb"\xb5m" in subprocess.check_output(
         line, env=os.environ | {"PYTHONIOENCODING": "ascii"}
     )
+
+
+@pytest.mark.parametrize("line", ["segment textures.npy --moving", "track deep.npy --mask red.png"])
+def test_one_thread_writes_the_same_results_in_batches(command, objects, monkeypatch, line):
+    np.save("deep.npy", objects[0][..., :2] * np.uint16(200))
+    monkeypatch.setattr("mtlab.runs.sequence._BATCH_BYTES", 50_000)  # several, and a short last one
+    runs = []
+    for threads in (1, 2):
+        assert command(f"{line} --threads {threads} -o out")[0] == 0
+        runs.append((json.loads(Path("out/run.json").read_text()), read_video("out/overlay.mp4")))
+        del runs[-1][0]["files"]["overlay.mp4"]  # the encoder's choices follow its threads
+    (one, video), (two, other_video) = runs
+    assert one == two
+    assert np.abs(video.astype(int) - other_video).mean() < 3
