@@ -247,10 +247,11 @@ def test_optical_flow_runs_only_while_colour_leaves_doubt(textured, monkeypatch)
     flows, real = [], prediction.backward_flow
     monkeypatch.setattr(prediction, "backward_flow", lambda *a: flows.append(1) or real(*a))
     frames, truth = film(textured, range(30, 62, 4), shape=lambda x, y: textured.disc(x, y, 24))
-    assert scores(track_object(frames, truth[0]), truth).min() > 0.97
+    method = contour.DefaultTracker(template=0)
+    assert scores(track_object(frames, truth[0], method=method), truth).min() > 0.97
     assert not flows
     frames[4:, 15:22, 20:40] = textured.coat[15:22, 20:40].clip(0, 255)
-    assert scores(track_object(frames, truth[0]), truth).min() > 0.97
+    assert scores(track_object(frames, truth[0], method=method), truth).min() > 0.97
     assert flows
 
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from mtlab.contour.default.window import Resampler, Window, box_centre, box_moved
 from mtlab.contour.features import local_mean
+from mtlab.contour.masks import scattered_sample
 from mtlab.numerics.compiled import kernel
-from mtlab.numerics.images import resize, scaled_shape
-from mtlab.numerics.sampling import spread_sample
 
 _SIDE = 14  # pixels across the object in a thumbnail
 _MISS_CAP = 0.15  # a larger difference counts no more, so that a hidden part does little harm
@@ -28,13 +27,12 @@ class Landmarks(NamedTuple):
     @classmethod
     def of(cls, window: Window, picture: np.ndarray, mask: np.ndarray, side: float) -> Self:
         """From a mask of a working picture."""
-        step = max(side * window.zoom[0] / _SIDE, 1)  # working pixels to one of a thumbnail
-        width, shape = round(step) | 1, scaled_shape(window.shape, 1 / step)
-        cover = resize(local_mean(mask.astype(np.float32), width), shape, nearest=True)
-        pixels = spread_sample(cover >= 0.7 * cover.max(), 150)
-        colours = resize(local_mean(picture, width), shape, nearest=True).reshape(cover.size, -1)
-        places = Window(window.corner, window.extent, shape).places(pixels)
-        return cls(places - (step - 1) / 2 / window.zoom, colours[pixels])
+        width = round(side * window.zoom[0] / _SIDE) | 1  # working pixels to one of a thumbnail
+        cover = local_mean(mask.astype(np.float32), width)
+        core = cover >= 0.7 * cover.max()
+        pixels = scattered_sample(core, min(int(np.count_nonzero(core)), 120), 0.5)
+        colours = local_mean(picture, width).reshape(mask.size, -1).take(pixels, 0)
+        return cls(window.places(pixels), colours)
 
 
 class Course(NamedTuple):

@@ -3,7 +3,8 @@
 That is its template, or else a cut on its looks, or else a cut on its looks and its motion.
 """
 
-from functools import cached_property
+import math
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import cv2
@@ -25,6 +26,9 @@ from mtlab.contour.default.window import Resampler, Window, box_centre, box_move
 from mtlab.contour.following import DOUBTFUL, Detection
 from mtlab.contour.masks import parts, touched_parts
 from mtlab.numerics.images import channel_mean, resize
+from mtlab.numerics.threads import together
+
+_THREADED_ABOVE = 20_000  # working pixels; with fewer, the time goes to Python
 
 
 class View(NamedTuple):
@@ -104,12 +108,16 @@ class Outliner:
         fits = self._rigid.fit(frame, last.poses, shift, rivals)
         if self.settings.shortcut and self._rigid.count == 1 and fits[0].is_exact():
             return _stamp(last, frame, gap, fits[0])
-        window = self._next_window(last)
-        ahead = window.centred(box_moved(last.course.box, shift), frame.shape)
-        looks = self._looks(last, frame, ahead, fits)
-        is_alone = rivals is None or not rivals(looks.window).any()
+        window = self._next_window(last).centred(box_moved(last.course.box, shift), frame.shape)
+        picture = self._resampler.picture(frame, window)
+        look = partial(self._looks, last, window, picture, fits)
+        predict = cache(partial(self._predict, last, window, picture, shift, gap))
+        # If the last frame needed optical flow this one will too, and it can run beside the rest.
+        is_large = math.prod(window.shape) > _THREADED_ABOVE
+        looks = together(predict, look)[1] if last.memory and is_large else look()
+        is_alone = rivals is None or not rivals(window).any()
         cut = self._cut_by_looks(last.course, looks, shift) if is_alone else None
-        cut = cut or self._cut_with_motion(last, self._memory(last, window), looks, shift, gap)
+        cut = cut or self._cut_with_motion(last.course, looks, gap, *predict())
         return self._judged(last, frame, gap, fits, looks, cut)
 
     def settle(self, outline: Outline, taken: np.ndarray | None) -> View | None:
@@ -131,7 +139,8 @@ class Outliner:
             whole = mask | hidden & (memory.shape > 0.5)
             extent = mask | (memory.shape > 0.3 * memory.shape.max())
         weight = min(outline.likeness, 1)
-        self.appearance.learn(looks.cells, inside, outside)
+        if memory is not None or self._rng.random() < 0.3:  # a frame without doubt teaches little
+            self.appearance.learn(looks.cells, inside, outside)
         self.appearance.usual *= 1 + 0.05 * weight * (outline.likeness - 1)
         course = course._replace(
             box=window.box_of(extent),
@@ -158,20 +167,19 @@ class Outliner:
         detection = Detection(mask, confidence, window.slices, found.gain)
         return Outline(View(frame, Course(box, clear.course.area, landmarks), detection, poses), 0)
 
-    def _looks(self, last: View, frame: np.ndarray, window: Window, fits: list[Fit]) -> Looks:
-        picture = self._resampler.picture(frame, window)
+    def _looks(self, last: View, window: Window, picture: np.ndarray, fits: list[Fit]) -> Looks:
         cells = self.appearance.cells(picture)
         dissimilarity = self.appearance.dissimilarity(cells).reshape(window.shape)
-        vote = self._rigid.vote(fits, window, last.course.side, frame.shape)
+        vote = self._rigid.vote(fits, window, last.course.side, last.frame.shape)
         return Looks(window, picture, cells, dissimilarity, vote)
 
     def _cut_by_looks(self, course: Course, looks: Looks, shift: np.ndarray) -> Cut | None:
-        """None unless the model is sure of one region, of the right size and in the right place."""
+        """None unless model and template are sure of one region, of the right size and place."""
         settings, window = self.settings, looks.window
-        margin = looks.dissimilarity - settings.even_odds
-        if window.area_of(np.abs(margin) < 2) >= settings.undecided * course.area:
+        gain = model_gain(settings, looks.dissimilarity - settings.even_odds, looks.vote)
+        if window.area_of(np.abs(gain) < 1.5) >= settings.undecided * course.area:
             return None
-        labels, areas = parts(margin > 0)
+        labels, areas = parts(gain > 0)
         if areas.max() <= 0.97 * areas.sum():
             return None
         region = labels == int(areas.argmax())
@@ -179,17 +187,23 @@ class Outliner:
         has_grown = not 0.8 < window.area_of(region) / course.area < 1.25
         if has_grown or np.hypot(*(moved - shift)) > 0.3 * course.side:
             return None
-        gain = model_gain(settings, margin, looks.vote)
         mask, gain = self._cut(course, looks, gain, region)
         return Cut(touched_parts(mask, region), gain, moved)
 
+    def _predict(
+        self, last: View, window: Window, picture: np.ndarray, shift: np.ndarray, gap: float
+    ) -> tuple[Prediction, np.ndarray]:
+        """The prediction for ``picture`` in ``window``, and its gain."""
+        memory = self._memory(last)
+        prediction = Prediction.make(self.settings, memory, window, picture, shift, gap)
+        side = float(last.course.side * window.zoom[0])
+        return prediction, motion_gain(self.settings, prediction, side, self._rng)
+
     def _cut_with_motion(
-        self, last: View, memory: Memory, looks: Looks, shift: np.ndarray, gap: float
+        self, course: Course, looks: Looks, gap: float, prediction: Prediction, gain: np.ndarray
     ) -> Cut:
         """The outline that all the cues favour most, without its distractors."""
-        settings, course, window = self.settings, last.course, looks.window
-        prediction = Prediction.make(settings, memory, window, looks.picture, shift, gap)
-        gain = motion_gain(settings, prediction, float(course.side * window.zoom[0]), self._rng)
+        settings, window = self.settings, looks.window
         gain += model_gain(settings, looks.dissimilarity, looks.vote)
         mask, gain = self._cut(course, looks, gain, prediction.inside)
 
@@ -226,7 +240,7 @@ class Outliner:
             likeness < settings.lost_below or (prediction and not prediction.has_carried(mask))
         ):
             return None
-        self._rigid.watch_swelling(mask, window, fits[0])
+        self._rigid.watch_swelling(mask, window)
         memory = prediction.memory if prediction else None
         motion = memory.motion if memory else np.ones_like(cut.gain)
         as_given = appearance.likeness_as_given(histogram)
@@ -247,8 +261,9 @@ class Outliner:
             return last.memory.window
         return wanted
 
-    def _memory(self, last: View, window: Window) -> Memory:
-        """The memory of ``last`` in ``window``."""
+    def _memory(self, last: View) -> Memory:
+        """The memory of ``last``, in a window of the next one's size."""
+        window = self._next_window(last)
         if last.memory and last.memory.window is window:
             return last.memory
         picture = self._resampler.picture(last.frame, window)

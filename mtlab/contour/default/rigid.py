@@ -38,6 +38,7 @@ class RigidParts:
             if sizes[label] > 0.03 * sizes.max()
         ]
         self.swelling = 0.0  # what each pixel of the mask's rim pays, to undo a bias
+        self._depth: np.ndarray | None = None  # within the largest part at the last vote, if it fit
 
     def fit(
         self, frame: np.ndarray, poses: list[np.ndarray], shift: np.ndarray, rivals: Rivals | None
@@ -58,30 +59,32 @@ class RigidParts:
         Only the largest part speaks for the background.
         """
         inside, outside = np.zeros((2, *window.shape), np.float32)
-        least = self._settings.least_fit
+        self._depth = None
         for fit in fits:
+            least = self._least_fit(fit)
             trust = (max(fit.correlation - least, 0) / (1 - least) * (1 - fit.hidden)) ** 2
             if not trust and not outside.any():
                 continue
-            vote = (fit.depth(window) / (_SHARPNESS * side)).clip(-1, 1)
+            depth = fit.depth(window)
+            vote = (depth / (_SHARPNESS * side)).clip(-1, 1)
             inside = np.maximum(inside, trust * vote)
             if fit is fits[0]:
+                self._depth = depth
                 outside += trust
                 if fit.template.is_cropped:
                     outside *= fit.template.was_in_view(fit.pose, window, frame_shape)
             outside *= np.maximum(-vote, 0)
         return inside - outside
 
-    def watch_swelling(self, mask: np.ndarray, window: Window, fit: Fit) -> None:
+    def watch_swelling(self, mask: np.ndarray, window: Window) -> None:
         """Blur and compression bias an outline.
 
         Where ``mask`` differs from the template only along its rim, the template has the true area.
         """
-        if fit.correlation > self._settings.least_fit:
-            depth = fit.depth(window) * np.float32(window.zoom[0])
-            stamp = depth > 0
-            area, differences = np.count_nonzero(stamp), np.abs(depth[mask != stamp])
-            if np.count_nonzero(differences > _RIM) < 0.01 * area:
+        if self._depth is not None:
+            stamp = self._depth > 0
+            area, differences = np.count_nonzero(stamp), np.abs(self._depth[mask != stamp])
+            if np.count_nonzero(differences > _RIM / window.zoom[0]) < 0.01 * area:
                 excess = math.log(np.count_nonzero(mask) / area)
                 self.swelling = min(max(self.swelling + self._settings.deflation * excess, -2), 6)
                 return
@@ -89,10 +92,15 @@ class RigidParts:
 
     def next_pose(self, fit: Fit, mask: np.ndarray, window: Window) -> np.ndarray:
         """A lone template that has slipped off the object starts again from the mask."""
-        if fit.correlation > self._settings.least_fit or (self.count > 1 and fit.correlation):
+        if fit.correlation > self._least_fit(fit) or (self.count > 1 and fit.correlation):
             return fit.pose
         moments = cv2.moments(mask.view(np.uint8))
         centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"] + 0.5
         x, y = centre / window.zoom + window.corner
         scale = window.area_of(mask) ** 0.5 / fit.template.side if self.count == 1 else 1
         return np.array([[scale, 0, x], [0, scale, y]])
+
+    def _least_fit(self, fit: Fit) -> float:
+        """A large object is compared in a shrunken copy, which hides changes of its shape."""
+        small, large = self._settings.least_fit
+        return large if fit.is_shrunk else small

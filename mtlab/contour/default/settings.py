@@ -17,17 +17,17 @@ class TrackerSettings:
     relight: bool = True  # undo changes of light over the whole picture
 
     # The model.
-    ferns: int = 16
-    samples: int = 700  # of each side in a frame; fewer for a small object
-    learning_rate: float = 0.55
+    ferns: int = 20
+    samples: int = 900  # of each side in a frame; fewer for a small object
+    learning_rate: float = 0.6
     adaptation: float = 0.04  # of the model's histogram
     teach_motion: float = 0.4  # the motion cue's say in what is learnt, against the mask's ±1
     teach_template: float = 5.0
     seed: int = 0  # of the ferns' questions
 
-    # When the model alone outlines the object, and no optical flow is needed.
+    # When the model and the template alone outline the object, without optical flow.
     even_odds: float = 1.5  # the ln(p_m / p_b) at which a pixel is as likely in as out
-    undecided: float = 0.2  # of the object's area: the most pixels near those odds; 0 for never
+    undecided: float = 0.3  # of the object's area: the most pixels near those odds; 0 for never
 
     # The weight of each cue's log ratio; 0 switches it off. The cues overlap, so most are below 1.
     prior: float = -1.03  # reversed for an object that fills the picture
@@ -39,11 +39,11 @@ class TrackerSettings:
     change: float = 0.27  # from the background last seen there
     core: float = 0.6  # deep inside the expected outline
     distance: float = 2.0  # against a pixel a whole side or more from the remembered shape
-    template: float = 5.5  # for one that fits perfectly
-    outline: float = 2.0  # μ at smoothness 1
+    template: float = 7.0  # for one that fits perfectly
+    outline: float = 2.1  # μ at smoothness 1
 
-    # Templates.
-    least_fit: float = 0.53  # the correlation at which a template starts to count
+    # Templates. The correlation at which one starts to count, for a small and a large object.
+    least_fit: tuple[float, float] = (0.45, 0.62)
     deflation: float = 8.0  # how fast a mask that is larger than such a template is pulled in
     shortcut: bool = True  # take a small object's mask from a template that explains all of it
 

@@ -111,6 +111,11 @@ class Fit(NamedTuple):
     window: Window
     picture: np.ndarray
 
+    @property
+    def is_shrunk(self) -> bool:
+        """Whether the part now has more pixels across than a template keeps."""
+        return self.template.side * _scale(self.pose) > _SIDE
+
     def depth(self, window: Window) -> np.ndarray:
         """Pixels of the frame to the outline, positive inside, at the size of ``window``.
 
