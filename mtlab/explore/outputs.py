@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mtlab.explore import raster, stills
+from mtlab.explore.panels import raster, stills
 from mtlab.numerics.checks import InputError, size_text
 from mtlab.numerics.clip import Clip
 from mtlab.plot import as_rgb, motion_picture
@@ -31,14 +31,14 @@ def clip(frames: Clip, title: str = "Clip") -> Bundle | None:
     )
     try:
         limits = None if shown.dtype == np.uint8 else (shown.min(), shown.max())
-        return _player(text, len(frames), lambda k: as_rgb(shown[k], limits), frames.times)
+        return _player(text, len(frames), lambda k: as_rgb(shown[k], limits), frames.frame_interval)
     except (InputError, TypeError):
         return None
 
 
 def scene(shown: Any) -> Bundle | None:
     """Its frames, under its title."""
-    return clip(Clip(shown.frames, getattr(shown.frames, "times", None)), shown.title)
+    return clip(shown.frames if isinstance(shown.frames, Clip) else Clip(shown.frames), shown.title)
 
 
 def field(model: Any, title: str = "MixedStateModel") -> Bundle:
@@ -124,7 +124,7 @@ def track(found: Any) -> Bundle:
 
 
 def _player(
-    text: str, count: int, picture: Callable[[int], np.ndarray], times: np.ndarray | None = None
+    text: str, count: int, picture: Callable[[int], np.ndarray], interval: float | None = None
 ) -> Bundle:
     from mtlab.io import write_video
 
@@ -132,8 +132,7 @@ def _player(
     if count == 1:
         return stills.bundle(first, text)
     shown = min(count, _MOST_FRAMES)
-    span = 0 if times is None else times[shown - 1] - times[0]
-    rate = float(np.clip((shown - 1) / span, 1, 60)) if span > 0 else 25
+    rate = float(np.clip(1 / interval, 1, 60)) if interval else 25
     with tempfile.TemporaryDirectory(prefix="mtlab-") as folder:
         path = Path(folder, "clip.mp4")
         write_video(

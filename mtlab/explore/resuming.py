@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from mtlab.explore.moving_explorer import MovingTexturesExplorer
-from mtlab.explore.opening import READING
-from mtlab.explore.run_explorer import RunExplorer
-from mtlab.explore.segmentation_explorer import SegmentationExplorer
-from mtlab.explore.tracking_explorer import TrackingExplorer
+from mtlab.explore.base.run_explorer import RunExplorer
+from mtlab.explore.clips.opening import READING
+from mtlab.explore.objects.tracking import TrackingExplorer
+from mtlab.explore.textures.moving import MovingTexturesExplorer
+from mtlab.explore.textures.segmentation import SegmentationExplorer
 from mtlab.io.files import PathLike
 from mtlab.numerics.checks import check_choice
 from mtlab.runs.record import locate_inputs, read_record, record_path

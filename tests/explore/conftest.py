@@ -23,4 +23,4 @@ def _less_waiting(monkeypatch):
         return (_load_once if source in scenes.NAMES else _load)(source, **options)
 
     monkeypatch.setattr(scenes, "load", load)
-    monkeypatch.setattr("mtlab.explore.field_explorer._SWEEPS", 40)
+    monkeypatch.setattr("mtlab.explore.textures.field._SWEEPS", 40)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mtlab import InputError, explore
-from mtlab.explore.chooser import find_clips
+from mtlab.explore.base.chooser import find_clips
 from tests.explore.clips import disc_outline, two_discs
 
 SHAPE = (72, 128)

@@ -12,9 +12,9 @@ from hypothesis.extra.numpy import arrays
 
 import mtlab
 from mtlab import InputError, explore, scenes
-from mtlab.explore import raster
-from mtlab.explore.drawings import Drawing, Stroke
-from mtlab.explore.frames import Frames
+from mtlab.explore.clips.frames import Frames
+from mtlab.explore.drawing.strokes import Drawing, Stroke
+from mtlab.explore.panels import raster
 from tests.explore.clips import two_textures
 
 SMALL = {"max_side": 120, "n_frames": 4}
@@ -93,7 +93,7 @@ def test_a_file_name_stays_text_and_the_code_needs_nothing_else(tmp_path):
 
 def test_only_what_depends_on_a_control_is_computed_again(monkeypatch):
     explorer = explore.contour(max_side=120)
-    matches = count_calls(monkeypatch, "contour_explorer", "match_region")
+    matches = count_calls(monkeypatch, "objects.contour", "match_region")
     density = explorer.pictures["model"].pixels
     explorer.set(round=1, shape="box")
     assert not matches and explorer.pictures["model"].pixels is density
@@ -102,7 +102,7 @@ def test_only_what_depends_on_a_control_is_computed_again(monkeypatch):
     assert len(matches) == 1
 
     explorer = explore.segmentation(**SMALL)
-    cuts = count_calls(monkeypatch, "segmentation_explorer", "segment_textures")
+    cuts = count_calls(monkeypatch, "textures.segmentation", "segment_textures")
     pictures = set()
     for stage in ("start", "fit", "cut"):
         explorer.set(stage=stage)
@@ -112,7 +112,7 @@ def test_only_what_depends_on_a_control_is_computed_again(monkeypatch):
 
 def test_in_a_kernel_a_drag_tracks_only_its_last_value(monkeypatch):
     explorer = explore.tracking(**SMALL)
-    tracks = count_calls(monkeypatch, "tracking_explorer", "TrackingSession")
+    tracks = count_calls(monkeypatch, "objects.tracking", "TrackingSession")
 
     async def drag():
         for smoothness in (2, 3, 4):

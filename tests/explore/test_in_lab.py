@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import mtlab
-from mtlab.explore import raster
+from mtlab.explore.panels import raster
 from tests.explore.browser import (
     CHROMIUM,
     assert_fits,

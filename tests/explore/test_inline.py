@@ -2,6 +2,7 @@ import base64
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from IPython.core.interactiveshell import InteractiveShell
 import mtlab
 from mtlab import scenes
 from mtlab.explore import inline
+from mtlab.numerics.clip import Calibration
 
 
 @pytest.fixture(scope="module")
@@ -25,12 +27,24 @@ def scene():
     return scenes.load("object", n_frames=3, max_side=101)
 
 
-def test_a_clip_plays(show, scene, tmp_path):
+def played(bundle):
+    video = re.search(r'src="data:video/mp4;base64,(.*?)"', bundle["text/html"])[1]
+    Path("clip.mp4").write_bytes(base64.b64decode(video))
+    return mtlab.read_video("clip.mp4")
+
+
+def test_a_clip_plays(show, scene):
     for clip in (scene.frames, scene.frames[..., 0].astype(np.uint16), scene):
-        video = re.search(r'src="data:video/mp4;base64,(.*?)"', show(clip)["text/html"])[1]
-        (tmp_path / "clip.mp4").write_bytes(base64.b64decode(video))
-        played = mtlab.read_video(tmp_path / "clip.mp4")
-        assert len(played) == 3 and np.ptp(played) > 150
+        frames = played(show(clip))
+        assert len(frames) == 3 and np.ptp(frames) > 150
+
+
+@pytest.mark.parametrize(("unit", "rate", "interval"), [("s", 1, 250), ("frame", 25, 100)])
+def test_times_set_the_rate_only_if_they_are_seconds(show, scene, unit, rate, interval):
+    clip = mtlab.Clip(scene.frames, [0, 1, 2], Calibration(time_unit=unit))
+    for value in (clip, scenes.Scene("counted", clip)):
+        assert played(show(value)).frame_interval == pytest.approx(1 / rate)
+    assert mtlab.explore.tracking(clip).controls["frame"].interval == interval
 
 
 def test_what_is_no_picture_stays_an_array(show, scene):

@@ -12,10 +12,10 @@ from PIL import Image
 
 import mtlab
 from mtlab import explore
-from mtlab.explore import raster
-from mtlab.explore.frames import Frames, Previews
-from mtlab.explore.source import Source
-from mtlab.explore.strip import Strip
+from mtlab.explore.clips.frames import Frames, Previews
+from mtlab.explore.clips.source import Source
+from mtlab.explore.objects.strip import Strip
+from mtlab.explore.panels import raster
 from tests.explore.clips import disc_labels, disc_outline, two_discs
 
 SHAPE = (72, 128)
@@ -82,7 +82,7 @@ def test_a_click_draws_what_the_network_outlines(monkeypatch):
         return (frame == frame[point[1], point[0]]).all(-1)
 
     explorer = explore.tracking(np.array(list(two_discs(3, SHAPE))))
-    module = sys.modules["mtlab.explore.tracking_explorer"]
+    module = sys.modules["mtlab.explore.objects.tracking"]
     monkeypatch.setattr(module, "mask_from_click", outline)
     monkeypatch.setattr(module, "Sam2Guide", object)
     explorer.set(shape="click")
@@ -99,7 +99,7 @@ def test_a_long_file_is_not_held_in_memory(monkeypatch):
             frames.append(weakref.ref(frame))
             yield frame
 
-    monkeypatch.setattr("mtlab.explore.opening.iter_frames", watched)
+    monkeypatch.setattr("mtlab.explore.clips.opening.iter_frames", watched)
     explorer = explore.tracking("long.npy", mask=disc_labels(0, SHAPE) == 1)
     for index in range(0, 120, 7):
         explorer.set(frame=index)
@@ -107,7 +107,7 @@ def test_a_long_file_is_not_held_in_memory(monkeypatch):
 
 
 def test_previews_stop_at_the_limit_of_their_file_and_all_frames_still_show(monkeypatch):
-    monkeypatch.setattr("mtlab.explore.frames._STORE_BYTES", 1000)
+    monkeypatch.setattr("mtlab.explore.clips.frames._STORE_BYTES", 1000)
     frames = np.random.default_rng(0).integers(0, 255, (50, 8, 9, 3), np.uint8)
     previews = Previews(Frames(lambda start, stop: frames[start:stop], 50), np.asarray)
     assert 0 < len(list(iter(previews.fill, False))) < 10
@@ -134,7 +134,7 @@ def test_a_dim_16_bit_file_with_a_hot_pixel_and_a_black_leader_can_be_seen():
 
 def test_a_file_with_fewer_frames_than_packets(monkeypatch):
     np.save("short.npy", list(two_discs(5, SHAPE)))
-    monkeypatch.setattr("mtlab.explore.opening.count_frames", lambda *_: 10)
+    monkeypatch.setattr("mtlab.explore.clips.opening.count_frames", lambda *_: 10)
     assert len(explore.tracking("short.npy", mask=disc_labels(0, SHAPE)).result.masks) == 5
 
 

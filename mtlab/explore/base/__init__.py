@@ -1,0 +1,1 @@
+"""The classes that explorers extend: `Explorer`, `Editor`, `ClipExplorer` and `RunExplorer`."""

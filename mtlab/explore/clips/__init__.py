@@ -1,0 +1,1 @@
+"""Opening an explorer's clip, and reading its frames in any order."""

@@ -1,0 +1,1 @@
+"""What the user draws or passes as a region, and its copy on disk."""

@@ -1,0 +1,1 @@
+"""The explorers of the second paper: contours and tracking."""

@@ -1,0 +1,1 @@
+"""The pictures in an explorer's panels, as RGB arrays."""

@@ -1,0 +1,1 @@
+"""The explorers of the first paper: motion textures."""

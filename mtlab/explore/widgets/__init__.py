@@ -1,0 +1,1 @@
+"""Controls and panels, with their scripts for the browser."""
