@@ -37,9 +37,8 @@ def calm_first(labels: np.ndarray, data: MotionData, marks: np.ndarray) -> np.nd
 
 def separation(evidence: np.ndarray, labels: np.ndarray, used: np.ndarray) -> float:
     """By how much the ``used`` pixels prefer their own class to another, on average."""
-    margins = np.take_along_axis(evidence, labels[None], 0) - evidence
-    others = max(len(evidence) - 1, 1)
-    return max(float(margins.sum(0)[..., used].mean()) / others, 1e-3)
+    margins = len(evidence) * _own(evidence, labels) - evidence.sum(0)
+    return max(float(margins[used].mean()) / max(len(evidence) - 1, 1), 1e-3)
 
 
 def confidence(evidence: np.ndarray, labels: np.ndarray, used: np.ndarray) -> np.ndarray:
@@ -48,4 +47,9 @@ def confidence(evidence: np.ndarray, labels: np.ndarray, used: np.ndarray) -> np
     odds = np.exp(
         (odds - odds.max(0)) * np.float32(_CONFIDENCE_SLOPE / separation(odds, labels, used))
     )
-    return np.take_along_axis(odds, labels[None], 0)[0] / odds.sum(0)
+    return _own(odds, labels) / odds.sum(0)
+
+
+def _own(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Of (K, H, W) ``values``, each pixel's for its own label."""
+    return np.sum([plane * (labels == k) for k, plane in enumerate(values)], 0)

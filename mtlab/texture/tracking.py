@@ -107,7 +107,7 @@ def iter_textures(
     dead_zone: float | None = None,
     reduction: int | None = None,
 ) -> Iterator[TextureFrame]:
-    """Segment a stream frame by frame, in bounded memory, about 30 frames behind the input.
+    """Segment a stream frame by frame, in bounded memory, about 40 frames behind the input.
 
     Parameters
     ----------

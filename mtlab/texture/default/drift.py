@@ -1,4 +1,4 @@
-"""The steady drift of boundaries, as when a region slides or the reader pans."""
+"""The steady drift of boundaries, as when a region slides."""
 
 import cv2
 import numpy as np
@@ -14,13 +14,14 @@ def drift_offsets(seams: np.ndarray) -> np.ndarray:
     """
     strong = np.square(seams.clip(0, 2))
     strong = (strong - strong.mean(0)).sum(1)
-    spectra = np.fft.rfft2(strong)
+    size = [cv2.getOptimalDFTSize(side) for side in strong.shape[1:]]
+    spectra = np.fft.rfft2(strong, size)
     speeds = np.stack(
         np.meshgrid(*[np.arange(-_FASTEST, _FASTEST + 0.1, 1 / _LONGEST_LAG)] * 2)
     ).reshape(2, -1)
     scores = np.zeros(speeds.shape[1])
     for lag in range(2, min(_LONGEST_LAG + 1, len(seams))):
-        match = np.fft.irfft2((spectra[lag:] * spectra[:-lag].conj()).mean(0), strong.shape[1:])
+        match = np.fft.irfft2((spectra[lag:] * spectra[:-lag].conj()).mean(0), size)
         rows, columns = np.rint(speeds * lag).astype(int)
         scores += match[rows % match.shape[0], columns % match.shape[1]]
     speed = speeds[:, scores.argmax()] * scores.any()

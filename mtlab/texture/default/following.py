@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
 
 from mtlab.numerics.coarsecut import coarse_to_fine_cut
-from mtlab.numerics.threads import in_threads, serial_blas
+from mtlab.numerics.threads import in_threads, serial_blas, together
 from mtlab.texture.default import evidence
 from mtlab.texture.default.drift import drift_offsets, shifted
 from mtlab.texture.default.evidence import ClassModel
@@ -32,19 +34,24 @@ def follow(
     problem: Problem, later: Iterator[MotionData], settings: Settings
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """`TextureMethod.follow`. Each chunk is labelled by models fitted to the chunk before."""
-    chunk = Chunk(problem.data, problem.smoothness, settings)
-    first = _initial_labels(problem, chunk, settings)
-    count = len(problem.data.greys)
-    models = chunk.fit({t: first.labels for t in range(count) if abs(t - first.at) <= 1}, [])
-    found = chunk.follow(models, first.labels, first.at, first.standing)
-    yield from ((each, first.agreement * chunk.confidence(t, each)) for t, each in enumerate(found))
-    for data in later:
+    chunks = (Chunk(data, problem.smoothness, settings) for data in chain([problem.data], later))
+    chunk = next(chunks)
+
+    def solve_first() -> tuple[_Initial, list[ClassModel], list[np.ndarray]]:
+        first = _initial_labels(problem, chunk, settings)
+        near = range(max(first.at - 1, 0), min(first.at + 2, len(chunk.data.greys)))
+        models = chunk.fit(dict.fromkeys(near, first.labels), [])
+        return first, models, chunk.follow(models, first.labels, first.at, first.standing)
+
+    # The next chunk is read and measured while this one is cut.
+    upcoming, (first, models, found) = together(partial(next, chunks, None), solve_first)
+    yield from chunk.results(found, first.agreement)
+    while upcoming:
         models = chunk.fit(dict(enumerate(found)), models)
-        last = data.carried(found[-1], chunk.data)
-        chunk = Chunk(data, problem.smoothness, settings)
-        found = chunk.follow(models, last, 0, first.standing)
-        for t in range(1, len(found)):
-            yield found[t], first.agreement * chunk.confidence(t, found[t])
+        last, chunk = upcoming.data.carried(found[-1], chunk.data), upcoming
+        solve = partial(chunk.follow, models, last, 0, first.standing)
+        upcoming, found = together(partial(next, chunks, None), solve)
+        yield from chunk.results(found, first.agreement)[1:]
 
 
 class Chunk:
@@ -53,9 +60,10 @@ class Chunk:
     def __init__(self, data: MotionData, smoothness: float, settings: Settings) -> None:
         self.data, self._settings = data, settings
         self._gamma = settings.moving_gamma * smoothness
-        self._cues = evidence.cues_of(data, True, settings)
+        self._cues, seams = together(
+            partial(evidence.cues_of, data, True, settings), partial(seams_of, data)
+        )
         # A frame's own seams are noisy. Those of all show a boundary that stands or drifts.
-        seams = seams_of(data)
         self.offsets = drift_offsets(seams)
         drifting = shifted(seams, -self.offsets).mean(0)
         drifting = shifted(np.broadcast_to(drifting, seams.shape), self.offsets)
@@ -95,16 +103,23 @@ class Chunk:
         # Clipping shrinks the log-likelihood ratios of noisy frames. Rescale by the square root,
         # which restores part of it.
         self._evidence = found / np.float32(np.sqrt(separation(found[:, at], labels, trusted)))
-        result = {at: self._cut(at, labels)}
-        for t in [*range(at + 1, len(self._pure)), *range(at - 1, -1, -1)]:
-            result[t] = self._cut(t, result[t - 1 if t > at else t + 1])
-        return [result[t] for t in sorted(result)]
+        centre = self._cut(labels, at)
+        ways = range(at - 1, -1, -1), range(at + 1, len(self._pure))
+        earlier, later = in_threads(lambda way: [*accumulate(way, self._cut, initial=centre)], ways)
+        return earlier[:0:-1] + later
 
-    def confidence(self, t: int, labels: np.ndarray) -> np.ndarray:
-        """The confidence in burst ``t``'s labels, by the evidence of the last `follow`."""
-        return confidence(self._evidence[:, t], labels, self.data.trusted)
+    def results(
+        self, found: list[np.ndarray], agreement: float
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each burst's labels, with their confidence by the evidence of the last `follow`."""
 
-    def _cut(self, t: int, last: np.ndarray) -> np.ndarray:
+        def result(t: int) -> tuple[np.ndarray, np.ndarray]:
+            sure = confidence(self._evidence[:, t], found[t], self.data.trusted)
+            return found[t], agreement * sure
+
+        return in_threads(result, range(len(found)))
+
+    def _cut(self, last: np.ndarray, t: int) -> np.ndarray:
         settings = self._settings
         costs, free = evidence.anchored(
             self._evidence[:, t], last, settings.drift, settings.moving_anchor

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, wraps
+from functools import wraps
 from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -24,6 +24,22 @@ Result = TypeVar("Result")
 
 _SAMPLES = 4000  # pixels that a unit is taken from
 _STILL_POWER = 0.02  # change below this share of the picture's lively parts is all but stillness
+
+
+def once(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Let a function of `MotionData`, and of further values, keep its last result with the data.
+
+    Unlike Python 3.11's ``cached_property``, it holds no lock that other threads would wait for.
+    """
+
+    @wraps(function)
+    def cached(data: "MotionData", *arguments: object) -> Result:
+        known = data._derived.get(name := function.__qualname__)
+        if known is None or known[0] != arguments:
+            known = data._derived[name] = arguments, function(data, *arguments)
+        return known[1]
+
+    return cached
 
 
 class Units(NamedTuple):
@@ -76,7 +92,7 @@ class MotionData:
     shadowed: bool = False
     travel: float = 0.0
     given_units: Units | None = None
-    _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    _derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def measure(
@@ -157,7 +173,8 @@ class MotionData:
         """Labels of the ``source``, moved to this data's pixels."""
         return warped(labels, source.view @ np.linalg.inv(self.view), cv2.INTER_NEAREST)
 
-    @cached_property
+    @property
+    @once
     def units(self) -> Units:
         """The scales of speed, power and colour."""
         if self.given_units:
@@ -167,7 +184,8 @@ class MotionData:
         colours = np.quantile(self.colours[-1].reshape(power.size, -1)[sites], [0.005, 0.995])
         return Units(self.speed, float(_STILL_POWER * lively or 1.0), *map(float, colours))
 
-    @cached_property
+    @property
+    @once
     def speed(self) -> float:
         """The unit of speed: the median of what moves, times the settings' knee."""
         if self.given_units:
@@ -178,45 +196,53 @@ class MotionData:
         speed = float(np.median(speeds[speeds > 0])) if speeds.any() else 1.0
         return self.settings.knee * speed
 
-    @cached_property
+    @property
+    @once
     def compressed(self) -> np.ndarray:
         """``motion`` as asinh(x / unit): the same zeros, and tails that a Gaussian can follow."""
         return np.arcsinh(self.motion / np.float32(self.speed))
 
-    @cached_property
+    @property
+    @once
     def x(self) -> np.ndarray:
         """The (B, H, W) maps that fields are fitted to."""
         return np.ascontiguousarray(self.compressed[:, -1])
 
-    @cached_property
+    @property
+    @once
     def around(self) -> np.ndarray:
         """The `energy.surroundings` of ``x``, with the map before it where there is one."""
         previous = self.compressed[:, 0] if self.motion.shape[1] > 1 else None
         return energy.surroundings(self.x, previous)
 
-    @cached_property
+    @property
+    @once
     def power(self) -> np.ndarray:
         """The (B, H, W) mean square of the changes in each 3 × 3 patch."""
         third = np.full(3, 1 / 3, np.float32)
         squares = np.square(self.changes).mean(1)
         return np.array([cv2.sepFilter2D(square, -1, third, third) for square in squares])
 
-    @cached_property
+    @property
+    @once
     def mean_power(self) -> np.ndarray:
         """``power`` over all bursts, (H, W)."""
         return cv2.blur(np.square(self.changes).mean((0, 1)), (3, 3)).clip(0)
 
-    @cached_property
+    @property
+    @once
     def few_bursts(self) -> "MotionData":
         """Every fourth burst, copied: enough for a class's field and its share of zeros."""
         return self.rearranged(lambda bursts: bursts[::4].copy())
 
-    @cached_property
+    @property
+    @once
     def mean_colours(self) -> np.ndarray:
         """``colours`` over all bursts, (H, W, C)."""
         return self.colours.mean(0)
 
-    @cached_property
+    @property
+    @once
     def coarse(self) -> "MotionData":
         """The same bursts on a grid of half the size, with maps of single pixels."""
         greys = np.array([cv2.pyrDown(grey) for grey in self.greys])
@@ -251,16 +277,3 @@ class MotionData:
         around = self.around.reshape(2, 6, -1).take(sites, -1)
         around[:, -1] *= temporal
         return MixedStateModel.from_parameters(fit_sites(self.x.ravel()[sites], around, tolerance))
-
-
-def once(function: Callable[..., Result]) -> Callable[..., Result]:
-    """Let a function of `MotionData`, and of further values, keep its last result with the data."""
-
-    @wraps(function)
-    def cached(data: MotionData, *arguments: object) -> Result:
-        known = data._derived.get(function)
-        if known is None or known[0] != arguments:
-            known = data._derived[function] = arguments, function(data, *arguments)
-        return known[1]
-
-    return cached

@@ -1,8 +1,7 @@
 """Motion maps: the scalar normal flow of eq. 1-2."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from itertools import chain, groupby, islice, pairwise, starmap
 from operator import length_hint
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.stack import Stack
+from mtlab.numerics.threads import map_ahead
 from mtlab.texture.field.calibration import (
     CALIBRATION_PAIRS,
     MotionSettings,
@@ -65,10 +65,13 @@ def motion_maps(
     """
     maps, reader = Stack(length_hint(frames) - 1), MotionReader(frames, steady)
     settings = reader.settings(window, noise_floor, dead_zone)
-    for pair, repeats in groupby(reader.pairs()):
-        speeds = reader.measure(pair, settings)
-        for _ in repeats:
-            maps.append(speeds)
+
+    def measured(run: list[FramePair | None]) -> list[np.ndarray]:
+        return [reader.measure(run[0], settings)] * len(run)
+
+    repeats = (list(run) for _, run in groupby(reader.pairs()))
+    for speeds in chain.from_iterable(map_ahead(measured, repeats)):
+        maps.append(speeds)
     return maps.finish()
 
 
@@ -97,12 +100,14 @@ class FramePair:
 
     first: Frame
     second: Frame
+    _after: np.ndarray | None = field(default=None, init=False)
 
-    @cached_property
     def aligned(self) -> Pair:
         """Their pictures, as the first sees them."""
-        before = self.first.grey
-        return before, self.second.light.undo(before, seen_from(self.first.pose, self.second))
+        before, second = self.first.grey, self.second
+        if self._after is None:
+            self._after = second.light.undo(before, seen_from(self.first.pose, second))
+        return before, self._after
 
     def without_pictures(self) -> "FramePair":
         """A small copy, from which `MotionReader.reread` makes the pair again."""
@@ -119,8 +124,8 @@ class MotionReader:
         first = next(steadied)
         pairs = starmap(FramePair, pairwise(chain([first, next(steadied, first)], steadied)))
         opening = list(islice(pairs, CALIBRATION_PAIRS))
-        self._pairs, self._sample = chain(iter(opening), pairs), opening[-1].aligned
-        self._levels = gradient_and_noise(self._reader, [pair.aligned for pair in opening])
+        self._pairs, self._sample = chain(iter(opening), pairs), opening[-1].aligned()
+        self._levels = gradient_and_noise(self._reader, [pair.aligned() for pair in opening])
 
     def settings(
         self, window: int, noise_floor: float | None, dead_zone: float | None
@@ -156,7 +161,7 @@ class MotionReader:
         reader = self._reader
         if pair is None:
             return np.zeros(reader.frame.shape, np.float32)
-        speeds = settings.measure(*pair.aligned, reader.steps(pair.second))
+        speeds = settings.measure(*pair.aligned(), reader.steps(pair.second))
         if (unseen := reader.unseen(pair.first.pose, (pair.second,))) is not None:
             speeds[unseen] = 0
         return reader.grid.enlarge(speeds, extend=False)

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from mtlab.numerics.compiled import kernel
-from mtlab.numerics.images import resize
 from mtlab.numerics.sampling import median
 
 _BLOCKS = 600
@@ -53,8 +52,8 @@ def light_change(before: np.ndarray, after: np.ndarray, usable: np.ndarray) -> L
     Light changes a whole block alike, and motion does not. So each block's mean change counts by
     how little else changes in it.
     """
-    steps = np.sign(resize(after - before, (max(len(after) // 8, 1), max(after.shape[1] // 8, 1))))
-    if abs(steps.mean()) < _ONE_SIDED or (blocks := _Blocks.of(before, after, usable)) is None:
+    blocks = _Blocks.of(before, after, usable)
+    if blocks is None or abs(np.sign(blocks.step).mean()) < _ONE_SIDED:
         return Light()
     level, step, detail, shared, varied, *slopes = blocks
     if not 0.1 < np.sum(detail + 2 * shared + varied) / detail.sum() < 10:
@@ -119,11 +118,9 @@ class _Blocks(NamedTuple):
         counted = (share > 0.99) & (level > _DARK * np.abs(level).max())
         detail = np.maximum(squares - level**2, 1e-6 * squares)
         moments = level, step, detail, products - level * step, changes - step**2
-        return (
-            cls(*np.array([*moments, *np.gradient(level)])[:, counted])
-            if counted.sum() >= 16
-            else None
-        )
+        if counted.sum() < 16:
+            return None
+        return cls(*np.array([*moments, *np.gradient(level)])[:, counted])
 
 
 @kernel

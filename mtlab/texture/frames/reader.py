@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -117,8 +118,8 @@ class FrameReader:
         if is_identity(poses):
             return None
         clear = self.trusted.astype(np.uint8)
-        seen = [warped(clear, pose, cv2.INTER_NEAREST, outside=0) for pose in poses]
-        return cv2.erode(np.min(seen, 0), np.ones((5, 5), np.uint8)) == 0
+        seen = reduce(np.minimum, (warped(clear, pose, cv2.INTER_NEAREST, 0) for pose in poses))
+        return cv2.erode(seen, np.ones((5, 5), np.uint8)) == 0
 
     def colours(self, view: np.ndarray, frame: Frame) -> np.ndarray:
         """The frame's own channels on the grid, (h, w, C), from the pose ``view``."""
