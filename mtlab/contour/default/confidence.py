@@ -41,8 +41,8 @@ class Signs(NamedTuple):
 
 def expected_iou(signs: Signs) -> float:
     """A logistic regression; ``python -m benchmarks.confidence`` fits its weights and tests it."""
-    weights = Signs(margin=3.8, likeness=0.3, motion=1.4, template=1.3, thinness=-3.4)
-    return 1 / (1 + math.exp(2.6 - float(np.dot(weights, signs))))
+    weights = Signs(margin=4.3, likeness=1.3, motion=1.3, template=1.2, thinness=-2.1)
+    return 1 / (1 + math.exp(2.5 - float(np.dot(weights, signs))))
 
 
 @kernel
