@@ -106,7 +106,8 @@ class Group:
 
     def _is_repeat(self, frame: np.ndarray) -> bool:
         """Whether ``frame`` repeats the last one, and no search for a lost object goes on."""
-        same = all(np.array_equal(frame[rows], self._frame[rows]) for rows in np.s_[::32, :])
+        # A few rows tell most frames apart.
+        same = np.array_equal(frame[::32], self._frame[::32]) and np.array_equal(frame, self._frame)
         return same and all(self._regions.values())
 
     def _gap(self, frame: Frame) -> float:

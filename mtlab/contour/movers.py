@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.contour.channels import ChannelScale, plain_copy
-from mtlab.contour.default.cut import band_cut, edge_costs
+from mtlab.contour.default.cut import band_cut, best_region, edge_costs
 from mtlab.contour.default.ferns import Ferns, log_ratio, look_up
 from mtlab.contour.default.flow import mismatch
 from mtlab.contour.features import colour_planes, local_mean
@@ -78,12 +78,12 @@ def _movers(picture: np.ndarray, background: np.ndarray) -> Iterator[np.ndarray]
     # An outline lies where the change is a fair part of the change nearby, not at its faint rim.
     level = np.maximum(0.3 * cv2.dilate(change, np.ones((9, 9))), threshold)
     gain = 2 * np.log(change / level + 0.1)
-    changed = np.zeros(gain.shape, bool)
     if not (gain > 0).any():
         return
     box = box_around(gain > 0, 2 * _SURROUNDINGS)
     costs = edge_costs(picture[box], 2.0)
-    rough = _smoothed(gain[box], costs)
+    rough = band_cut(gain[box], costs, local_mean(gain[box], 7) > 0, decisive=np.inf)
+    changed = np.zeros(gain.shape, bool)
     changed[box] = _without_trails(rough, picture[box], background[box], costs)
     labels, areas = parts(changed)
     for label in np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)]:
@@ -115,8 +115,4 @@ def _without_trails(
     gain = np.where(
         changed, odd + np.maximum(1 - odd_behind, -0.3), np.minimum(odd, odd_behind) - 1
     )
-    return touched_parts(_smoothed(gain, costs), changed)
-
-
-def _smoothed(gain: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    return band_cut(gain, costs, local_mean(gain, 7) > 0, decisive=np.inf)
+    return touched_parts(best_region(gain, costs, decisive=4), changed)

@@ -37,7 +37,6 @@ def backward_flow(picture: np.ndarray, previous: np.ndarray, guess: np.ndarray) 
     )
     solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     is_large = height * width > _HALVED_ABOVE
-    solver.setCoarsestScale(2)
     solver.setFinestScale(1 if is_large else 0)
     solver.setPatchSize(4 if is_large else 8)
     solver.setPatchStride(3 if is_large else 6)

@@ -214,18 +214,19 @@ def _snap(
                 contrast += (inner - outer) ** 2
                 middle += (inner - outer) * ((inner + outer) / 2 + low[c] / span[c])
                 axis[c] = (inner - outer) / span[c]
-            for y in range(math.ceil((i + 0.5) * down - 0.5), math.ceil((i + 1.5) * down - 0.5)):
+            for y in range(_first_past(i, down), _first_past(i + 1, down)):
                 a = (y + 0.5) / down - 0.5 - i
                 left = mask[i, j] * (1 - a) + mask[i + 1, j] * a
                 right = mask[i, j + 1] * (1 - a) + mask[i + 1, j + 1] * a
-                for x in range(
-                    math.ceil((j + 0.5) * across - 0.5), math.ceil((j + 1.5) * across - 0.5)
-                ):
-                    along = -middle
+                for x in range(_first_past(j, across), _first_past(j + 1, across)):
+                    along, row, column = -middle, corner[1] + y, corner[0] + x
                     for c in range(channels):
-                        along += (
-                            axis[c]
-                            * frame[corner[1] + y, corner[0] + x, min(c, frame.shape[2] - 1)]
-                        )
+                        along += axis[c] * frame[row, column, min(c, frame.shape[2] - 1)]
                     cover = left + ((x + 0.5) / across - 0.5 - j) * (right - left)
                     full[y, x] = cover + along / contrast > 0.501
+
+
+@kernel
+def _first_past(index: int, spacing: float) -> int:
+    """The first of the frame's pixels from the middle of a working pixel on."""
+    return math.ceil((index + 0.5) * spacing - 0.5)
