@@ -39,11 +39,31 @@ def dis_flow(frames: np.ndarray) -> list[np.ndarray]:
     return [solver.calc(before, after, None) for before, after in pairwise(greys)]
 
 
+def steadied_flow(frames: np.ndarray) -> list[np.ndarray]:
+    """DIS flow, less the homography that RANSAC finds in a sample of it."""
+    grid = np.dstack(np.indices(frames.shape[1:3], np.float32)[::-1])
+    sample, flows = np.s_[:: len(grid) // 10, :: len(grid) // 10], dis_flow(frames)
+    for flow in flows:
+        points = (each.reshape(-1, 2) for each in (grid[sample], grid[sample] + flow[sample]))
+        flow -= (
+            cv2.perspectiveTransform(grid, cv2.findHomography(*points, cv2.USAC_FAST, 1)[0]) - grid
+        )
+    return flows
+
+
 def textures(footage: Footage) -> list[Contest]:
     frames, shape = footage.frames, footage.region.shape
     kmeans = "Farnebäck flow, k-means", textures_baselines.flow_kmeans
     return [
-        on(frames)("`motion_maps`", mtlab.motion_maps, "DIS flow", dis_flow),
+        on(frames)(
+            "`motion_maps`", mtlab.motion_maps, "DIS flow, less a homography", steadied_flow
+        ),
+        on(frames)(
+            "`motion_maps`, not steadied",
+            partial(mtlab.motion_maps, steady=False),
+            "DIS flow",
+            dis_flow,
+        ),
         on(mtlab.motion_maps(frames[:2])[0])(
             "`MixedStateModel.fit`", FIELD.fit, "10 steps of L-BFGS-B", field_baselines.generic_fit
         ),

@@ -80,6 +80,32 @@ def shadow(frames: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return _lit(frames, 1 - 0.4 / (1 + np.exp(outside / 0.04)))
 
 
+def turn(frames: np.ndarray, _: object) -> np.ndarray:
+    """A true pan: the camera turns by a pixel a frame, with a view 53 degrees wide."""
+    height, width = frames.shape[1:3]
+    lens = np.array([[width, 0, width / 2], [0, width, height / 2], [0, 0, 1]])
+    turns = (cv2.Rodrigues(np.array([0, -t / width, 0]))[0] for t in range(len(frames)))
+    poses, size = (lens @ each @ np.linalg.inv(lens) for each in turns), (width - 46, height)
+    return np.array(
+        [
+            cv2.warpPerspective(frame, pose, size, None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT)
+            for frame, pose in zip(frames, poses, strict=True)
+        ]
+    )
+
+
+def passer_by(frames: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A blotched ellipse, two fifths of the picture high, walks most of the way across."""
+    height, width = frames.shape[1:3]
+    rows, columns = np.indices((height, width)) / np.reshape((height, width), (2, 1, 1))
+    coat = cv2.resize(rng.integers(0, 256, (20, 30, 3), np.uint8), (width, height))
+    frames, level = frames.copy(), rng.uniform(0.35, 0.7)
+    for frame, place in zip(frames, np.linspace(0, 0.8, len(frames)), strict=True):
+        body = np.hypot((columns - place) / 0.05, (rows - level) / 0.2) < 1
+        frame[body] = np.roll(coat, round(place * width), 1)[body]
+    return frames
+
+
 def hot_pixel(frames: np.ndarray, _: object) -> np.ndarray:
     dim = 100 + 2 * frames.astype(np.uint16)
     dim[:, 11, 6] = 65535
@@ -93,9 +119,12 @@ FAULTS: dict[str, Fault] = {
     "exposure": lambda frames, _: _lit(frames, np.linspace(1, 0.7, len(frames))),
     "noise": noise,
     "shake": hand_held,
-    "pan": lambda frames, _: np.array([f[:, t : t - len(frames)] for t, f in enumerate(frames)]),
+    "slide": lambda frames, _: np.array([f[:, t : t - len(frames)] for t, f in enumerate(frames)]),
+    "turn": turn,
     "zoom, roll": lambda frames, _: _moved(frames, np.tile([0, 0, 0.1, 0.003], (len(frames), 1))),
     "shadow": shadow,
+    "passer-by": passer_by,
+    "fade in": lambda frames, _: _lit(frames, np.minimum(np.arange(len(frames)) / 10, 1)),
     "stall": lambda frames, _: compressed(frames[[0] * 60 + list(range(len(frames)))]),
     "hot pixel": hot_pixel,
     "four at once": lambda f, rng: compressed(noise(flicker(hand_held(f, rng), rng), rng)),
