@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.contour.channels import ChannelScale, plain_copy
-from mtlab.contour.default.cut import band_cut, best_region, edge_costs
+from mtlab.contour.default.cut import best_region, edge_costs
 from mtlab.contour.default.ferns import Ferns, log_ratio, look_up
 from mtlab.contour.default.flow import mismatch
-from mtlab.contour.features import colour_planes, local_mean
+from mtlab.contour.features import colour_planes
 from mtlab.contour.masks import box_around, grown, parts, resized, touched_parts
 from mtlab.contour.starts import working_shape
 from mtlab.numerics.checks import InputError, check_whole, checked_frames
@@ -82,7 +82,7 @@ def _movers(picture: np.ndarray, background: np.ndarray) -> Iterator[np.ndarray]
         return
     box = box_around(gain > 0, 2 * _SURROUNDINGS)
     costs = edge_costs(picture[box], 2.0)
-    rough = band_cut(gain[box], costs, local_mean(gain[box], 7) > 0, decisive=np.inf)
+    rough = best_region(gain[box], costs, decisive=4)
     changed = np.zeros(gain.shape, bool)
     changed[box] = _without_trails(rough, picture[box], background[box], costs)
     labels, areas = parts(changed)
