@@ -125,9 +125,8 @@ def vary(folders: Folders) -> None:
 
 STAGES = {
     "all stages": {},
-    "no template": {"template": 0, "teach_template": 0, "deflation": 0},
+    "no template": {"template": 0, "teach_template": 0},
     "no hints for the model": {"teach_motion": 0, "teach_template": 0},
-    "no deflation": {"deflation": 0},
     "no motion cue": {"motion": 0},
     "no change cue": {"change": 0},
     "no local ratio": {"local": 0},

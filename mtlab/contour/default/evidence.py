@@ -15,15 +15,9 @@ def model_gain(weights: TrackerSettings, dissimilarity: np.ndarray, vote: np.nda
     return gain + weights.template * vote
 
 
-def core_gain(
-    weights: TrackerSettings, inside: np.ndarray, side: float, swelling: float
-) -> np.ndarray:
-    """For the pixels deep ``inside`` the expected outline; ``swelling`` counts against the rest.
-
-    ``side`` is the object's, in working pixels.
-    """
-    core = np.minimum(distance_inside(inside) / (0.1 * side), 1)
-    return (weights.core + swelling) * core - swelling
+def core_gain(weights: TrackerSettings, inside: np.ndarray, side: float) -> np.ndarray:
+    """For the pixels deep ``inside`` the expected outline. ``side`` is in working pixels."""
+    return weights.core * np.minimum(distance_inside(inside) / (0.1 * side), 1)
 
 
 def motion_gain(

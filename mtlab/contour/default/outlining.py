@@ -221,7 +221,7 @@ class Outliner:
         self, course: Course, looks: Looks, gain: np.ndarray, expected: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         side = float(course.side * looks.window.zoom[0])
-        gain = gain + core_gain(self.settings, expected, side, self._rigid.swelling)
+        gain = gain + core_gain(self.settings, expected, side)
         smoothness = self.settings.outline * self._smoothness * min(side / 12, 1)  # spares a dot
         costs = edge_costs(looks.picture, smoothness)
         return band_cut(gain, costs, expected, decisive=1 + 2 * smoothness), gain
@@ -240,7 +240,6 @@ class Outliner:
             likeness < settings.lost_below or (prediction and not prediction.has_carried(mask))
         ):
             return None
-        self._rigid.watch_swelling(mask, window)
         memory = prediction.memory if prediction else None
         motion = memory.motion if memory else np.ones_like(cut.gain)
         as_given = appearance.likeness_as_given(histogram)

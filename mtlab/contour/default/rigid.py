@@ -1,6 +1,4 @@
-"""What the templates of an object's parts say of a frame and of the mask found there."""
-
-import math
+"""What the templates of an object's parts say of a frame."""
 
 import cv2
 import numpy as np
@@ -13,7 +11,6 @@ from mtlab.contour.masks import clusters
 
 _MOST_PARTS = 3  # with a template each
 _SHARPNESS = 0.05  # of the object's side: how near its outline a template is unsure
-_RIM = 2.5  # working pixels that blur can move an outline
 
 
 class RigidParts:
@@ -37,8 +34,6 @@ class RigidParts:
             for label in np.argsort(-sizes, kind="stable")[:_MOST_PARTS]
             if sizes[label] > 0.03 * sizes.max()
         ]
-        self.swelling = 0.0  # what each pixel of the mask's rim pays, to undo a bias
-        self._depth: np.ndarray | None = None  # within the largest part at the last vote, if it fit
 
     def fit(
         self, frame: np.ndarray, poses: list[np.ndarray], shift: np.ndarray, rivals: Rivals | None
@@ -59,36 +54,19 @@ class RigidParts:
         Only the largest part speaks for the background.
         """
         inside, outside = np.zeros((2, *window.shape), np.float32)
-        self._depth = None
         for fit in fits:
             least = self._least_fit(fit)
             trust = (max(fit.correlation - least, 0) / (1 - least) * (1 - fit.hidden)) ** 2
             if not trust and not outside.any():
                 continue
-            depth = fit.depth(window)
-            vote = (depth / (_SHARPNESS * side)).clip(-1, 1)
+            vote = (fit.depth(window) / (_SHARPNESS * side)).clip(-1, 1)
             inside = np.maximum(inside, trust * vote)
             if fit is fits[0]:
-                self._depth = depth
                 outside += trust
                 if fit.template.is_cropped:
                     outside *= fit.template.was_in_view(fit.pose, window, frame_shape)
             outside *= np.maximum(-vote, 0)
         return inside - outside
-
-    def watch_swelling(self, mask: np.ndarray, window: Window) -> None:
-        """Blur and compression bias an outline.
-
-        Where ``mask`` differs from the template only along its rim, the template has the true area.
-        """
-        if self._depth is not None:
-            stamp = self._depth > 0
-            area, differences = np.count_nonzero(stamp), np.abs(self._depth[mask != stamp])
-            if np.count_nonzero(differences > _RIM / window.zoom[0]) < 0.01 * area:
-                excess = math.log(np.count_nonzero(mask) / area)
-                self.swelling = min(max(self.swelling + self._settings.deflation * excess, -2), 6)
-                return
-        self.swelling *= 0.7
 
     def next_pose(self, fit: Fit, mask: np.ndarray, window: Window) -> np.ndarray:
         """A lone template that has slipped off the object starts again from the mask."""

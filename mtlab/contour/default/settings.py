@@ -44,7 +44,6 @@ class TrackerSettings:
 
     # Templates. The correlation at which one starts to count, for a small and a large object.
     least_fit: tuple[float, float] = (0.45, 0.62)
-    deflation: float = 8.0  # how fast a mask that is larger than such a template is pulled in
     shortcut: bool = True  # take a small object's mask from a template that explains all of it
 
     # Memory.
