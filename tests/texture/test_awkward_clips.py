@@ -109,3 +109,10 @@ def test_labels_are_those_of_the_first_shot(pond, disc):
 def test_a_fade_is_no_motion(pond, disc, order):
     faded = pond * np.minimum(np.arange(30) / 9, 1)[::order, None, None]
     assert iou(segment_textures(faded).labels == 1, disc > 0) > 0.8
+
+
+def test_motion_that_fades_out_gradually_has_no_sure_boundary(compose, pond, disc):
+    ripples = compose(0 * disc + 2, 30) - 128.0
+    gradual = pond[0] + ripples * np.geomspace(0.001, 0.05, disc.shape[1])
+    assert segment_textures(gradual).confidence.mean() < 0.7
+    assert segment_textures(pond).confidence.mean() > 0.85

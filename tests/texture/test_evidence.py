@@ -127,7 +127,7 @@ def test_the_best_grouping_of_a_small_graph_is_among_those_found(seed):
     features = rng.normal(0, 0.2, (12, 2)) + (places.reshape(-1, 1) % 4 > 1)
     ones, method = np.ones(ends.shape[1]), DefaultMethod()
     graph = CellGraph(
-        features, np.ones(12), ends, ones, 0.03 * ones, 0 * ones, np.full(12, -1), method
+        features, *np.ones((2, 12)), ends, ones, 0.03 * ones, 0 * ones, np.full(12, -1), method
     )
 
     def energy(classes):

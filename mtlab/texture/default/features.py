@@ -50,6 +50,7 @@ def cell_graph(data: MotionData, cells: Cells, tags: np.ndarray, settings: Setti
     return CellGraph(
         _principal(features, cells.sizes, _DIMENSIONS),
         cells.sizes,
+        lively,
         cells.ends,
         lengths,
         settings.border_price * prices,

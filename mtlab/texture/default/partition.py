@@ -25,7 +25,8 @@ class CellGraph:
     Parameters
     ----------
     features : (N, F)
-    sizes : (N,)
+    sizes, lively : (N,)
+        Each cell's size, and from 0 to 1 whether it moves.
     ends : (2, E)
     lengths, prices : (E,)
         Each border's length, and what it costs if it parts two classes.
@@ -39,6 +40,7 @@ class CellGraph:
         self,
         features: np.ndarray,
         sizes: np.ndarray,
+        lively: np.ndarray,
         ends: np.ndarray,
         lengths: np.ndarray,
         prices: np.ndarray,
@@ -46,7 +48,7 @@ class CellGraph:
         tags: np.ndarray,
         settings: Settings,
     ) -> None:
-        self._settings = settings
+        self._settings, self.lively = settings, lively
         self.sizes, self.ends, self.tags = sizes / sizes.sum(), ends, tags.astype(np.int64)
         self.features = np.ascontiguousarray(features - self.sizes @ features, float)
         self.lengths, self.prices, self.seams = lengths, prices, seams

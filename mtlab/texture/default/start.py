@@ -18,6 +18,7 @@ MAX_AUTO_CLASSES = 8
 _SMALLEST_SIDE = 8
 _MOST_STROKES = 16  # of one class; further ones share a group
 _LEAST_INSIDE = 0.1  # of a class's cells
+_STILL_GAP = 0.3  # two classes whose liveliness differs more are a still and a moving one
 _SHORT_BORDER = 0.3  # in sides of the picture; a shorter one says little
 
 
@@ -78,11 +79,13 @@ class Start(NamedTuple):
             match = (overlap / union.clip(1e-9)).max(0)[overlap.any(0)].min()
             unlike = np.interp(match, [0.5, 0.8], [1, 0])
             doubt = max(doubt, unlike / (1 + np.exp(min(gap / (settings.doubt or 1e-9), 50))))
-        # Classes that are hardly distinct could as well be drawn elsewhere.
-        drawn = own.any() and self.graph.tags.max() < 1
-        return float(
-            (1 - doubt) * (np.interp(self.distinctness, [-5, 1], [0.5, 1]) if drawn else 1)
-        )
+        if not own.any() or self.graph.tags.max() > 0:
+            return 1 - doubt
+        # Classes that are hardly distinct could as well be drawn elsewhere. Moving things usually
+        # stand far further from still ground than from each other.
+        lively = np.bincount(own, sizes * self.graph.lively) / np.bincount(own, sizes).clip(1e-9)
+        doubtful = (1.5, 4.5) if np.ptp(lively) > _STILL_GAP and own.max() == 1 else (-5, 1)
+        return float((1 - doubt) * np.interp(self.distinctness, doubtful, [0.5, 1]))
 
 
 def best_start(problem: Problem, settings: Settings) -> Start:
