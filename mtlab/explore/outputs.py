@@ -13,6 +13,7 @@ from mtlab.explore.panels import raster, stills
 from mtlab.numerics.checks import InputError, size_text
 from mtlab.numerics.clip import Clip
 from mtlab.plot import as_rgb, motion_picture
+from mtlab.plot.pictures import levels_of
 
 Bundle = dict[str, Any]
 
@@ -26,11 +27,11 @@ def clip(frames: Clip, title: str = "Clip") -> Bundle | None:
     if frames.ndim not in (3, 4) or frames.size == 0:
         return None
     shown = np.asarray(frames[:_MOST_FRAMES])
-    text = (
-        f"{title}: {_count(len(frames), 'frame')} of {size_text(frames.shape[1:])}, {frames.dtype}"
-    )
+    shown = shown[..., None] if shown.ndim == 3 else shown
+    size = size_text(frames.shape[1:])
+    text = f"{title}: {_count(len(frames), 'frame')} of {size}, {frames.dtype}"
     try:
-        limits = None if shown.dtype == np.uint8 else (shown.min(), shown.max())
+        limits = None if shown.dtype == np.uint8 else levels_of(shown)
         return _player(text, len(frames), lambda k: as_rgb(shown[k], limits), frames.frame_interval)
     except (InputError, TypeError):
         return None
@@ -50,8 +51,8 @@ def field(model: Any, title: str = "MixedStateModel") -> Bundle:
     for name, values in (("d", d), ("h", h)):
         rows.append(f"<th>{name}</th>" + "".join(f"<td>{value:.3g}</td>" for value in values))
     table = "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
-    sample = raster.resized(motion_picture(model.sample((72, 96), sweeps=100)), 192, exact=True)
-    image = f'<img alt="A sample" src="{_address("image/png", raster.encode(sample))}">'
+    sample = raster.resized(motion_picture(model.sample((72, 96), sweeps=100)), 192, nearest=True)
+    image = f'<img alt="A sample" src="{_data_url("image/png", raster.encode(sample))}">'
     head = f"<b>{html.escape(title)}</b>: a = {model.a:.3g}, b = {model.b:.3g}, c = {model.c:.3g}"
     layout = "display:flex;gap:16px;align-items:center;flex-wrap:wrap"
     page = f'<div style="{layout}">{image}<div>{head}{table}</div></div>'
@@ -72,14 +73,11 @@ def library(known: Any) -> Bundle:
 def segmentation(found: Any) -> Bundle:
     """The classes over a frame, the motion map and the confidence."""
     text = f"{found.n_classes} {'class' if found.n_classes == 1 else 'classes'}, {found.stopped}"
-    labels = np.where(found.labels < 0, -1, found.labels + 1)
+    motion = raster.resized(motion_picture(found.motion), nearest=True)
     panels = [
-        (text, raster.outlined(raster.resized(as_rgb(found.frame)), labels)),
-        (
-            "Motion map: black is exactly 0",
-            raster.resized(motion_picture(found.motion), exact=True),
-        ),
-        ("Confidence (yellow: high)", raster.heat(found.confidence, 0, 1, raster.SIDE)),
+        (text, raster.with_classes(raster.resized(as_rgb(found.frame)), found.labels)),
+        ("Motion map: black is exactly 0", motion),
+        ("Confidence (yellow: high)", raster.heat_map(found.confidence, 0, 1, raster.SIDE)),
     ]
     return stills.bundle(stills.side_by_side(panels), f"Segmentation: {text}")
 
@@ -97,7 +95,7 @@ def region_model(model: Any) -> Bundle:
     ordered = samples[np.lexsort([samples.sum(1), *coarse.T])]
     picked = ordered[np.linspace(0, len(ordered) - 1, 480).astype(int)]
     text = f"RegionModel: {len(samples):,} pixels of {_count(samples.shape[1], 'channel')}"
-    return stills.bundle(stills.headed(as_rgb(np.stack([picked] * 48)), text), text)
+    return stills.bundle(stills.with_heading(as_rgb(np.stack([picked] * 48)), text), text)
 
 
 def match(found: Any) -> Bundle:
@@ -105,13 +103,9 @@ def match(found: Any) -> Bundle:
     text = f"{np.count_nonzero(found.mask):,} pixels, {found.stopped}"
     picture = raster.density(found.log_densities, "model", raster.SIDE)
     picture = raster.outlined(picture, found.history[0], [raster.WHITE], 0)
-    panels = [
-        (text, raster.resized(as_rgb(found.mask, (0, 1)))),
-        (
-            "Model ln p, start (white) and contour",
-            raster.outlined(picture, found.mask, [raster.RED], 0),
-        ),
-    ]
+    picture = raster.outlined(picture, found.mask, [raster.RED], 0)
+    mask = raster.resized(as_rgb(found.mask, (0, 1)))
+    panels = [(text, mask), ("Model ln p, start (white) and contour", picture)]
     return stills.bundle(stills.side_by_side(panels), f"Match: {text}")
 
 
@@ -135,17 +129,16 @@ def _player(
     rate = float(np.clip(1 / interval, 1, 60)) if interval else 25
     with tempfile.TemporaryDirectory(prefix="mtlab-") as folder:
         path = Path(folder, "clip.mp4")
-        write_video(
-            path, (raster.resized(picture(k), _PLAYER_SIDE) for k in range(shown)), rate=rate
-        )
-        video = _address("video/mp4", path.read_bytes())
+        frames = (raster.resized(picture(k), _PLAYER_SIDE) for k in range(shown))
+        write_video(path, frames, rate=rate)
+        video = _data_url("video/mp4", path.read_bytes())
     caption = html.escape(text + (f" (the first {shown} are shown)" if shown < count else ""))
-    poster = _address("image/jpeg", raster.encode(first))
+    poster = _data_url("image/jpeg", raster.encode(first))
     player = f'<video controls loop muted playsinline poster="{poster}" src="{video}"></video>'
     return {"text/html": f"<div>{player}<div>{caption}</div></div>", "text/plain": text}
 
 
-def _address(kind: str, content: bytes) -> str:
+def _data_url(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 

@@ -1,5 +1,6 @@
-"""Generated clips with known answers, for the tests and the benchmark."""
+"""Generated clips with known answers, and small helpers, for the tests and the benchmark."""
 
+import sys
 from pathlib import Path
 
 import cv2
@@ -8,6 +9,13 @@ import numpy as np
 import mtlab
 
 COLOURS = {1: (220, 60, 40), 2: (40, 90, 230)}
+
+
+def count_calls(monkeypatch, module, name):
+    module, calls = sys.modules[f"mtlab.explore.{module}"], []
+    function = getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *a, **k: calls.append(k) or function(*a, **k))
+    return calls
 
 
 def labels_in(folder):

@@ -86,8 +86,8 @@ def test_the_list_has_footage_and_no_results(tmp_path):
     for name in names:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    assert find_clips(tmp_path, stills=False) == ["a.MP4", "day 1/c.tif", "frames"]
-    assert "b.jpg" in find_clips(tmp_path, stills=True)
+    assert list(find_clips(tmp_path, stills=False).values()) == ["a.MP4", "day 1/c.tif", "frames"]
+    assert "b.jpg" in find_clips(tmp_path, stills=True).values()
 
 
 @pytest.mark.parametrize("name", [*PANELS, "motion"])

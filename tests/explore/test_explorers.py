@@ -15,7 +15,7 @@ from mtlab import InputError, explore, scenes
 from mtlab.explore.clips.frames import Frames
 from mtlab.explore.drawing.strokes import Drawing, Stroke
 from mtlab.explore.panels import raster
-from tests.explore.clips import two_textures
+from tests.explore.clips import count_calls, two_textures
 
 SMALL = {"max_side": 120, "n_frames": 4}
 BALLOON = [(0.17, 0.3), (0.32, 0.2), (0.47, 0.3), (0.44, 0.55), (0.32, 0.76), (0.2, 0.55)]
@@ -34,13 +34,6 @@ def assert_repeats(explorer, **names):
     exec(explorer.code, names)
     np.testing.assert_allclose(essence(names["result"]), essence(explorer.result), rtol=1e-12)
     assert explorer.footer.code == explorer.code
-
-
-def count_calls(monkeypatch, module, name):
-    module, calls = sys.modules[f"mtlab.explore.{module}"], []
-    function = getattr(module, name)
-    monkeypatch.setattr(module, name, lambda *a, **k: calls.append(k) or function(*a, **k))
-    return calls
 
 
 @pytest.mark.parametrize(
@@ -273,7 +266,7 @@ def test_each_motion_map_on_show_is_that_of_the_result(options):
     explorer = explore.motion(shaky_clip())
     for index in (30, 3, 20, 7, 31, 13):
         explorer.set(frame=index, **options)
-        expected = raster.speeds(explorer.result[index], explorer._limit)
+        expected = raster.motion_map(explorer.result[index], explorer._limit)
         assert np.array_equal(explorer.pictures["map"].pixels, expected)
         zeros = np.mean(explorer.result[index] == 0)
         assert explorer.footer.status.startswith(f"{zeros:.0%} of the pixels")
@@ -284,7 +277,7 @@ def test_once_the_motion_explorer_has_rested_a_jump_reads_no_frame(monkeypatch):
     explorer = explore.motion("clip.npy", dead_zone=0.1)
     while explorer._prefetch():
         pass
-    expected = raster.speeds(explorer.result[21], explorer._limit)
+    expected = raster.motion_map(explorer.result[21], explorer._limit)
     monkeypatch.delattr(Frames, "__getitem__")
     explorer.set(frame=21)
     assert np.array_equal(explorer.pictures["map"].pixels, expected)
@@ -310,7 +303,7 @@ def test_a_correction_holds_on_its_frame_and_the_track_goes_on_from_it():
     before = explorer.result.masks
     explorer.set(frame=2)
     explorer.pictures["frame"].stroke(TWIN, "add")
-    twin, after = Stroke("outline", np.array(TWIN), "").covers((150, 200)), explorer.result.masks
+    twin, after = Stroke("outline", np.array(TWIN), "").mask((150, 200)), explorer.result.masks
     assert np.array_equal(after[0], before[0])
     assert np.array_equal(after[2], before[2] | twin)
     assert after[3][twin].any() and not before[3][twin].any()

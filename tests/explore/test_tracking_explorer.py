@@ -12,11 +12,13 @@ from PIL import Image
 
 import mtlab
 from mtlab import explore
-from mtlab.explore.clips.frames import Frames, Previews
+from mtlab.explore.clips.frames import Frames
+from mtlab.explore.clips.opening import open_source
 from mtlab.explore.clips.source import Source
 from mtlab.explore.objects.strip import Strip
 from mtlab.explore.panels import raster
-from tests.explore.clips import disc_labels, disc_outline, two_discs
+from mtlab.numerics.images import resize
+from tests.explore.clips import count_calls, disc_labels, disc_outline, two_discs
 
 SHAPE = (72, 128)
 
@@ -109,9 +111,10 @@ def test_a_long_file_is_not_held_in_memory(monkeypatch):
 def test_previews_stop_at_the_limit_of_their_file_and_all_frames_still_show(monkeypatch):
     monkeypatch.setattr("mtlab.explore.clips.frames._STORE_BYTES", 1000)
     frames = np.random.default_rng(0).integers(0, 255, (50, 8, 9, 3), np.uint8)
-    previews = Previews(Frames(lambda start, stop: frames[start:stop], 50), np.asarray)
-    assert 0 < len(list(iter(previews.fill, False))) < 10
-    assert np.array_equal([previews[index] for index in range(50)], frames)
+    np.save("clip.npy", frames)
+    source = open_source("clip.npy", {}, 2)
+    assert 0 < len(list(iter(source.prefetch, False))) < 10
+    assert np.array_equal([source.preview(index) for index in range(50)], frames)
 
 
 def test_the_noisy_frame_on_show_is_the_one_that_is_tracked():
@@ -130,6 +133,20 @@ def test_a_dim_16_bit_file_with_a_hot_pixel_and_a_black_leader_can_be_seen():
     explorer.set(frame=4)
     dark, middle, bright = np.quantile(explorer.pictures["frame"].pixels, [0.01, 0.5, 0.99])
     assert dark + 50 < middle < bright - 50
+
+
+def test_both_channels_show_however_dim_one_is():
+    discs = disc_labels(0, SHAPE)
+    frames = np.array([np.dstack([40_000 * (discs == 1), 200 * (discs == 2)])] * 2, np.uint16)
+    picture = resize(explore.tracking(frames).pictures["frame"].pixels, SHAPE)
+    colours = [np.median(picture[discs == label], axis=0).tolist() for label in (1, 2)]
+    assert colours == [[255, 0, 255], [0, 255, 0]]
+
+
+def test_a_new_explorer_tracks_once_with_its_own_settings(monkeypatch):
+    sessions = count_calls(monkeypatch, "objects.tracking", "TrackingSession")
+    explore.tracking(np.array(list(two_discs(3, SHAPE))), mask=disc_labels(0, SHAPE), smoothness=2)
+    assert [options["smoothness"] for options in sessions] == [2]
 
 
 def test_a_file_with_fewer_frames_than_packets(monkeypatch):

@@ -11,11 +11,11 @@ from mtlab.io.pictures import PICTURE_SUFFIXES
 
 _MOST_FOLDERS = 200  # nearest first, so that a home folder is listed at once
 _MOST_PICTURES = 12  # a folder with more is listed only as a whole
-_NOT_FOOTAGE = {"run.json", "pyvenv.cfg", "conda-meta", "__init__.py"}  # a folder with one of these
+_NOT_FOOTAGE = {"run.json", "pyvenv.cfg", "conda-meta", "__init__.py"}  # mark a folder to skip
 
 
-def find_clips(root: Path, stills: bool) -> list[str]:
-    """Videos, stacks and folders of frames below ``root``; with ``stills``, pictures too."""
+def find_clips(root: Path, stills: bool) -> dict[str, str]:
+    """The path and caption of each clip below ``root``; with ``stills``, of pictures too."""
     found, waiting = [], deque([root])
     for _ in range(_MOST_FOLDERS):
         if not waiting:
@@ -36,4 +36,4 @@ def find_clips(root: Path, stills: bool) -> list[str]:
             elif stills:
                 listed |= set(pictures)
             found += sorted(listed)
-    return [path.relative_to(root).as_posix() for path in found]
+    return {str(path): path.relative_to(root).as_posix() for path in found}

@@ -1,10 +1,9 @@
 """An explorer of a clip: choosing the clip, and keeping what is drawn on it."""
 
-from collections.abc import Mapping
+from functools import partial
 from typing import Any, ClassVar, Unpack
 
 import numpy as np
-from ipywidgets import Widget
 
 from mtlab.explore.base.chooser import find_clips
 from mtlab.explore.base.editor import Editor
@@ -13,7 +12,7 @@ from mtlab.explore.clips.opening import Given, Loading, open_source
 from mtlab.explore.drawing.autosave import Autosave
 from mtlab.explore.drawing.strokes import Edits
 from mtlab.explore.widgets.controls import Picker
-from mtlab.explore.widgets.views import Picture, row
+from mtlab.explore.widgets.views import row
 from mtlab.io.files import lab_folder
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.clip import seconds
@@ -38,23 +37,11 @@ class ClipExplorer(Editor):
     _FRAMES_NEEDED: ClassVar[int] = 2
     _SOLVER_SETTINGS: ClassVar[tuple[str, ...]] = ()  # those that are kept with the drawings
 
-    def __init__(
-        self,
-        source: Given,
-        loading: Loading,
-        pictures: Mapping[str, Picture],
-        settings: Mapping[str, Widget],
-    ) -> None:
+    def __init__(self, source: Given, loading: Loading) -> None:
         self._source = open_source(source, loading, self._FRAMES_NEEDED)
-        super().__init__(pictures, settings)
-        root = lab_folder().absolute()
-        self.chooser = Picker(
-            "Clip",
-            "Open",
-            lambda: {str(root / name): name for name in find_clips(root, self._FRAMES_NEEDED == 1)},
-            self.open_clip,
-        )
-        self.chooser.prompt = "choose another…"
+        super().__init__()
+        clips = partial(find_clips, lab_folder().absolute(), stills=self._FRAMES_NEEDED == 1)
+        self.chooser = Picker("Clip", "Open", clips, self.open_clip, prompt="choose another…")
         self.offer = Picker(
             "You drew on this clip before:",
             "Restore",
@@ -75,14 +62,14 @@ class ClipExplorer(Editor):
         **loading
             As for the explorer itself.
         """
-        with self._lock, self._reporting():
+        with self._lock, self._showing_errors():
             self.footer.busy = True
             self._source = open_source(source, loading, self._FRAMES_NEEDED)
             for cache in self._caches:
                 cache.cache_clear()
             for picture in self.pictures.values():
                 picture.invalidate()
-            with self._silently():
+            with self._without_redraw():
                 self._load()
             self._begin()
 
@@ -91,29 +78,30 @@ class ClipExplorer(Editor):
         self._action(self._restore)(next(iter(self._autosave.earlier()), None))
 
     def _load(self) -> None:
-        """Fit the explorer to ``_source``. An explorer extends this, and calls it at its start."""
+        """Reset the explorer for a new ``_source``. Subclasses extend it and call it at first."""
         self.title.text = f"{self._NAME} · {self._source.scene.title}"
-        self._autosave = Autosave(
-            self._source, type(self).__name__.removesuffix("Explorer").lower()
-        )
+        kind = type(self).__name__.removesuffix("Explorer").lower()
+        self._autosave = Autosave(self._source, kind)
         self.footer.warning = ""
         self._start_from({})
         self.offer.update()
 
-    def _load_player(self, unused_frames: int = 0) -> None:
+    def _load_player(self, shorter_by: int = 0) -> None:
         """Fit the control "frame" to the clip's exact length, and to its rate."""
-        source = self._source = self._source.counted()
+        source = self._source = self._source.with_exact_length()
         player = self.controls["frame"]
         times: Any = [seconds(source.frames[index], index) for index in (0, 1)]
         interval = 100 if None in times else 1000 * np.ptp(times)
         player.interval = int(np.clip(interval, *_PLAYBACK_INTERVALS))
-        player.set_range(0, len(source.frames) - 1 - unused_frames)
+        player.set_range(0, len(source.frames) - 1 - shorter_by)
         player.value = 0
 
     def _begin(self) -> None:
+        """Show a first result, and leave long work to the background."""
         self._finish(_FIRST_WAIT)
 
     def _options(self) -> dict[str, Any]:
+        """The solver's keyword arguments."""
         return self._values(*self._SOLVER_SETTINGS)
 
     def _check_edits(self, edits: Edits) -> None:
@@ -132,13 +120,13 @@ class ClipExplorer(Editor):
         self.offer.options = ()
 
     def _adjust(self, moved: str | None) -> None:
-        if self._place and moved in (None, *self._SOLVER_SETTINGS):
+        if self._position and moved in (None, *self._SOLVER_SETTINGS):
             self._on_edit()
 
     def _on_edit(self) -> None:
         """Keep the drawings on disk, with the settings."""
         try:
-            if self._place:
+            if self._position:
                 self._autosave.write(self._edits, self._values(*self._SOLVER_SETTINGS))
             else:
                 self._autosave.remove()
@@ -147,7 +135,7 @@ class ClipExplorer(Editor):
             self.footer.warning = f"Your drawings are not kept on disk ({error_text(error)})"
 
 
-def score_words(scene: Scene, found: np.ndarray) -> list[str]:
+def describe_score(scene: Scene, found: np.ndarray) -> list[str]:
     """A result against the scene's truth, if it has one, for the line of status."""
     scores = scene.score(found)
     return [f"IoU with the truth {scores['iou']:.2f}"] if scores else []

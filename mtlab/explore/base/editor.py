@@ -1,20 +1,17 @@
 """An explorer that is drawn on, with Undo and Redo."""
 
-from collections.abc import Callable, Mapping
-
-from ipywidgets import Widget
+from collections.abc import Callable
 
 from mtlab.explore.base.explorer import Explorer
 from mtlab.explore.drawing.strokes import Edits
 from mtlab.explore.widgets.controls import Button
-from mtlab.explore.widgets.views import Picture
 
 
 class Editor(Explorer):
     """An explorer with a history of what was drawn."""
 
-    def __init__(self, pictures: Mapping[str, Picture], settings: Mapping[str, Widget]) -> None:
-        super().__init__(pictures, settings)
+    def __init__(self) -> None:
+        super().__init__()
         self.buttons["Undo"] = Button("Undo", self.undo, "Z")
         self.buttons["Redo"] = Button("Redo", self.redo, "Shift+Z")
         self._heading += [self.buttons["Undo"], self.buttons["Redo"]]
@@ -22,15 +19,15 @@ class Editor(Explorer):
 
     def undo(self) -> None:
         """Take back the last stroke, as the button does."""
-        self._action(self._go_to)(self._place - 1)
+        self._action(self._go_to)(self._position - 1)
 
     def redo(self) -> None:
         """Bring back what `undo` took."""
-        self._action(self._go_to)(self._place + 1)
+        self._action(self._go_to)(self._position + 1)
 
     @property
     def _edits(self) -> Edits:
-        return self._history[self._place]
+        return self._history[self._position]
 
     def _button(self, label: str, function: Callable[[], object]) -> Button:
         self.buttons[label] = Button(label, self._action(function))
@@ -38,18 +35,18 @@ class Editor(Explorer):
 
     def _start_from(self, edits: Edits) -> None:
         """Begin a new history. Values that are None are left out, here and in `_edit`."""
-        self._history, self._place = [_without_none(edits)], 0
+        self._history, self._position = [_without_none(edits)], 0
         self._update_buttons()
 
     def _edit(self, edits: Edits) -> None:
         """Make ``edits`` the current ones, as a step that can be undone."""
         if (edits := _without_none(edits)) != self._edits:
-            self._history[self._place + 1 :] = [edits]
-            self._go_to(self._place + 1)
+            self._history[self._position + 1 :] = [edits]
+            self._go_to(self._position + 1)
 
-    def _go_to(self, place: int) -> None:
-        if 0 <= place < len(self._history):
-            self._place = place
+    def _go_to(self, position: int) -> None:
+        if 0 <= position < len(self._history):
+            self._position = position
             self._update_buttons()
             self._on_edit()
 
@@ -57,8 +54,8 @@ class Editor(Explorer):
         """Called when the edits have changed."""
 
     def _update_buttons(self) -> None:
-        self.buttons["Undo"].disabled = self._place == 0
-        self.buttons["Redo"].disabled = self._place == len(self._history) - 1
+        self.buttons["Undo"].disabled = self._position == 0
+        self.buttons["Redo"].disabled = self._position == len(self._history) - 1
 
 
 def _without_none(edits: Edits) -> Edits:

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from typing import Any, TypeVar
@@ -22,7 +22,7 @@ Value = TypeVar("Value")
 
 # In seconds.
 _PAUSE_AFTER_CHANGE = 0.08  # a slider that is still being dragged sends its next value sooner
-_PAUSE_BETWEEN_SLICES = 0.002
+_PAUSE_BETWEEN_STEPS = 0.002
 _PAUSE_BEFORE_PREFETCH = 0.5  # it must not compete with a user who is still moving a control
 _REDRAW_INTERVAL = 0.25  # while work goes on in the background
 
@@ -35,7 +35,7 @@ class Explorer(VBox):
     """A widget with pictures, controls, and a result that Python can read.
 
     The browser keeps one value of a slider in flight and drops all but the newest of the rest, so
-    the last value wins. Long work is done in slices between those messages.
+    the last value wins. Long work is done in steps between those messages.
 
     Attributes
     ----------
@@ -55,25 +55,24 @@ class Explorer(VBox):
     (0.5, (2, 240, 320))
     """
 
-    _used_at = -math.inf  # of any explorer, since they share the kernel
+    _used_at = -math.inf  # when any explorer was last used: they share the kernel
 
-    def __init__(self, pictures: Mapping[str, Picture], settings: Mapping[str, Widget]) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.add_class("mtlab-explorer")
-        self.pictures, self.controls = dict(pictures), dict(settings)
-        self.title, self.footer = Title(""), Footer()
+        self.pictures: dict[str, Picture] = {}
+        self.controls: dict[str, Any] = {}
+        self.title, self.footer = Title(), Footer()
         self.buttons: dict[str, Any] = {}
         self._heading: list[Widget] = [self.title]
         self._banners: list[Widget] = []
         self._caches: list[Any] = []
         # Some front ends deliver widget messages on a thread of their own.
         self._lock = threading.RLock()
-        self._silent = False
-        self._timer, self._is_working = Timer(self._slice), False
+        self._ignores_controls = False
+        self._timer, self._is_working = Timer(self._background_step), False
         self._drawn_at = -math.inf
         self._still: DisplayHandle | None = None
-        for name, control in self.controls.items():
-            control.observe(partial(self._on_control, name), "value")
         self.footer.observe(self._action(lambda _: None), "unfolded")
         self.title.observe(lambda _: self._timer.start(_PAUSE_AFTER_CHANGE), "removed")
 
@@ -116,7 +115,8 @@ class Explorer(VBox):
 
     def picture(self) -> np.ndarray:
         """The panels as they are now, side by side under their titles, as (H, W, 3) uint8."""
-        return stills.headed(stills.headed(self._sheet(), self.footer.status), self.title.text, 20)
+        sheet = stills.with_heading(self._sheet(), self.footer.status)
+        return stills.with_heading(sheet, self.title.text, 20)
 
     # What an explorer defines.
 
@@ -131,7 +131,7 @@ class Explorer(VBox):
         raise NotImplementedError
 
     def _work(self) -> bool:
-        """Do one short slice of what `_draw` did not wait for. False if nothing was left."""
+        """Do one short step of what `_draw` did not wait for. False if nothing was left."""
         return False
 
     def _prefetch(self) -> bool:
@@ -142,9 +142,10 @@ class Explorer(VBox):
         """Refuse settings from Python that the controls must never hold."""
 
     def _adjust(self, moved: str | None) -> None:
-        """Make the other controls follow the one that was ``moved``, or those that Python set."""
+        """React to the control that was ``moved``; None means that Python set some."""
 
     def _offered_command(self) -> str:
+        """The command line in the footer."""
         return self.command or ""
 
     def _sheet(self) -> np.ndarray:
@@ -153,12 +154,19 @@ class Explorer(VBox):
     # What an explorer calls.
 
     def _lay_out(self, *body: Widget) -> None:
+        """Put ``body`` between heading and footer, and start to follow the `controls`."""
+        for name, control in self.controls.items():
+            control.observe(partial(self._on_control, name), "value")
         self.children = [row(*self._heading), *self._banners, *body, self.footer]
+
+    def _row(self, *parts: str | Widget) -> Widget:
+        """A `row` of widgets, in which a name stands for its control."""
+        return row(*(self.controls[part] if isinstance(part, str) else part for part in parts))
 
     def _cached(
         self, function: Callable[..., Value], size: int = 16, slow: bool = True
     ) -> Callable[..., Value]:
-        """A stage that runs once for given arguments. A ``slow`` one shows that it is running."""
+        """``function`` with a cache for this clip. A ``slow`` one marks the explorer as busy."""
 
         @lru_cache(size)
         def stage(*args: Any, **kwargs: Any) -> Value:
@@ -173,7 +181,7 @@ class Explorer(VBox):
 
     def _assign(self, **settings: Any) -> None:
         """Check settings and move their controls, without redrawing."""
-        with self._reporting(), self._silently():
+        with self._showing_errors(), self._without_redraw():
             for name, value in settings.items():
                 self.controls[check_choice(name, self.controls, "setting")].check(value, name)
             self._check({**self.settings, **settings})
@@ -186,7 +194,7 @@ class Explorer(VBox):
 
         def handle(*args: Any) -> None:
             with self._lock:
-                with self._reporting(), self._silently():
+                with self._showing_errors(), self._without_redraw():
                     function(*args)
                 self._refresh()
                 Explorer._used_at = time.monotonic()
@@ -198,7 +206,7 @@ class Explorer(VBox):
     def _finish(self, seconds: float = math.inf) -> None:
         """Work until nothing is left, or for ``seconds`` and from then on in the background."""
         deadline = time.monotonic() + seconds
-        with self._reporting():
+        with self._showing_errors():
             while time.monotonic() < deadline and self._work():
                 if self.comm and time.monotonic() > self._drawn_at + _REDRAW_INTERVAL:
                     self._refresh()
@@ -207,7 +215,7 @@ class Explorer(VBox):
 
     def _on_control(self, name: str, _change: object) -> None:
         with self._lock:
-            if self._silent:
+            if self._ignores_controls:
                 return
             # Playback must not hold up the work whose result it plays.
             if not isinstance(self.controls[name], Player):
@@ -215,7 +223,7 @@ class Explorer(VBox):
             self._action(self._adjust)(name)
 
     def _refresh(self) -> None:
-        with self._reporting(), self._silently():
+        with self._showing_errors(), self._without_redraw():
             try:
                 status, code = self._draw(), self.code
                 command = self.footer.command if code == self.footer.code else ""
@@ -227,9 +235,9 @@ class Explorer(VBox):
                 self.footer.report(str(prompt))
         self._drawn_at = time.monotonic()
 
-    def _slice(self) -> None:
-        # Nobody waits for a slice: its error stays in the footer, and `result` raises it again.
-        with self._lock, suppress(InputError), self._reporting():
+    def _background_step(self) -> None:
+        # Nobody waits for this step: its error stays in the footer, and `result` raises it again.
+        with self._lock, suppress(InputError), self._showing_errors():
             if self.comm is None or self.title.removed:
                 return
             was_working, self._is_working = self._is_working, self._work()
@@ -240,18 +248,18 @@ class Explorer(VBox):
             if not self._is_working and wait > 0:
                 self._timer.start(wait)
             elif self._is_working or self._prefetch():
-                self._timer.start(_PAUSE_BETWEEN_SLICES)
+                self._timer.start(_PAUSE_BETWEEN_STEPS)
 
     @contextmanager
-    def _silently(self) -> Iterator[None]:
-        before, self._silent = self._silent, True
+    def _without_redraw(self) -> Iterator[None]:
+        before, self._ignores_controls = self._ignores_controls, True
         try:
             yield
         finally:
-            self._silent = before
+            self._ignores_controls = before
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _showing_errors(self) -> Iterator[None]:
         """Show an error in the widget, and let it go on to fail the cell that caused it."""
         try:
             yield

@@ -2,15 +2,12 @@
 
 import os
 import shlex
-import tempfile
-from collections.abc import Mapping
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from ipywidgets import Widget
 
 from mtlab.explore.base.clip_explorer import ClipExplorer
 from mtlab.explore.clips.opening import Given, Loading
@@ -18,10 +15,10 @@ from mtlab.explore.clips.source import Source
 from mtlab.explore.drawing.autosave import file_stem
 from mtlab.explore.drawing.strokes import Drawing
 from mtlab.explore.widgets.controls import Entry
-from mtlab.explore.widgets.views import Picture
+from mtlab.io import read_mask
 from mtlab.io.files import PathLike, drafts_in, local_path
 from mtlab.numerics.checks import InputError
-from mtlab.runs.inputs import FOLDER, is_path, save_input, write_inputs
+from mtlab.runs.inputs import FOLDER, is_path, save_input
 from mtlab.runs.job import Job
 from mtlab.runs.record import pixel_hash, record_path
 
@@ -41,14 +38,8 @@ class RunExplorer(ClipExplorer):
     JOB: ClassVar[type[Job]]
     _proposed: str | None  # the new folder that the explorer put beside Save
 
-    def __init__(
-        self,
-        source: Given,
-        loading: Loading,
-        pictures: Mapping[str, Picture],
-        settings: Mapping[str, Widget],
-    ) -> None:
-        super().__init__(source, loading, pictures, settings)
+    def __init__(self, source: Given, loading: Loading) -> None:
+        super().__init__(source, loading)
         self.saver = Entry("The folder to save in", "Save", self.save)
 
     def save(self, folder: PathLike | None = None, *, overwrite: bool = False) -> Path:
@@ -69,21 +60,19 @@ class RunExplorer(ClipExplorer):
         Path
             The folder.
         """
-        with self._lock, self._reporting():
+        with self._lock, self._showing_errors():
             if folder is None or (isinstance(folder, str) and folder == self._proposed):
                 if self.saver.value == self._proposed:  # another explorer may have taken it since
                     self.saver.value = self._proposed = self._unused_folder()
                 folder = self.saver.value
             target, drawings = local_path(folder), self._drawings()
-            if not (overwrite or target.resolve() in self._own_folders):
+            if not (overwrite or target.resolve() in self._claimed_folders):
                 _check_no_drawings_are_lost(target, drawings)
             self._finish()
             self.footer.status, self.footer.busy = f"Saving in {target}", True
-            inputs = self._inputs(drawings)
-            _, summary = self._job().run(
-                inputs, target, solved=self._solved(), progress=self._show_saving
-            )
-            self._own(target)
+            job, inputs = self._job(), self._inputs()
+            _, summary = job.run(inputs, target, solved=self._solved(), progress=self._show_saving)
+            self._claim(target)
             self._refresh()
             self._update_still()
             self.footer.status = f"Saved in {target}: {summary}"
@@ -97,10 +86,7 @@ class RunExplorer(ClipExplorer):
         written into mtlab-drawings.
         """
         with self._lock:
-            arrays = self._inputs(self._drawings())
-            paths = {
-                role: self._file_of(role, each) for role, each in arrays.items() if each is not None
-            }
+            paths = {role: self._input_file(role, given) for role, given in self._inputs().items()}
             output = Path(self._unused_folder("-command")).absolute()
             return shlex.join(self._job().command_line(paths, output))
 
@@ -124,32 +110,31 @@ class RunExplorer(ClipExplorer):
         return self._result()
 
     @property
-    def _input(self) -> Source:
+    def _solver_source(self) -> Source:
         """The frames as the solver sees them."""
         return self._source
 
     def _load(self) -> None:
         super()._load()
-        self._own_folders: set[Path] = set()
+        self._claimed_folders: set[Path] = set()
         self._resumed_job = self.JOB()  # it holds the options for which there is no control
         self._other_inputs: dict[str, Any] = {}
-        self._proposed = self._unused_folder()
-        self.saver.value = self._proposed
+        self.saver.value = self._proposed = self._unused_folder()
 
     def _show_saving(self, done: int, total: int) -> None:
         if done % _SAVING_STEP == 0:
             self.footer.status = f"Saving: {done:,} of {total:,} frames"
 
-    def _go_on_from(self, folder: Path, job: Any) -> None:
-        """Take over a saved run, whose drawings the explorer has. Only later ones are offered."""
+    def _resume_from(self, folder: Path, job: Any) -> None:
+        """Take over a saved run. Restore is offered only for drawings made after it."""
         self._resumed_job = job
-        self._own(folder)
+        self._claim(folder)
         if not self._autosave.earlier(since=record_path(folder).stat().st_mtime):
             self._withdraw_offer()
 
-    def _own(self, folder: Path) -> None:
+    def _claim(self, folder: Path) -> None:
         """Let Save replace the run in ``folder``."""
-        self._own_folders.add(folder.resolve())
+        self._claimed_folders.add(folder.resolve())
         self.saver.value, self._proposed = str(folder), None
 
     def _unused_folder(self, ending: str = "") -> str:
@@ -159,18 +144,20 @@ class RunExplorer(ClipExplorer):
 
     def _first_frame(self) -> int:
         """The number that the job gives to the explorer's frame 0."""
-        return self._input.start if self._input.path else 0
+        return self._solver_source.start if self._solver_source.path else 0
 
     def _job(self) -> Any:
-        source = self._input
+        source = self._solver_source
         part = {"stop": source.stop, **source.reading} if source.path else {"stop": None}
         return replace(self._resumed_job, start=self._first_frame(), **part, **self._parameters())
 
-    def _inputs(self, drawings: dict[str, Drawing]) -> dict[str, Any]:
-        labels = {role: drawing.labels for role, drawing in drawings.items()}
-        return {"clip": self._input.path or self._input.array(), **self._other_inputs, **labels}
+    def _inputs(self) -> dict[str, Any]:
+        """The job's inputs, each a path or an array."""
+        source = self._solver_source
+        labels = {role: drawing.labels for role, drawing in self._drawings().items()}
+        return {"clip": source.path or source.array(), **self._other_inputs, **labels}
 
-    def _file_of(self, role: str, given: Any) -> Path:
+    def _input_file(self, role: str, given: Any) -> Path:
         """An input's file. An array's is named by its content, so older commands still hold."""
         if is_path(given):
             return given
@@ -184,14 +171,10 @@ class RunExplorer(ClipExplorer):
 
 
 def _check_no_drawings_are_lost(folder: Path, drawings: dict[str, Drawing]) -> None:
-    earlier = {file.name: file.read_bytes() for file in folder.glob(f"{FOLDER}/*.png")}
-    if not earlier:
-        return
-    with tempfile.TemporaryDirectory(prefix="mtlab-") as scratch:
-        files = write_inputs({role: each.labels for role, each in drawings.items()}, Path(scratch))
-        kept = {file.name: file.read_bytes() for file in files.values()}
-    if not earlier.items() <= kept.items():
-        raise InputError(
-            f"{folder} holds other drawings: choose another folder, open it with "
-            "mtlab.explore.resume, or replace it with save(folder, overwrite=True)"
-        )
+    kept = {file_stem(role): drawing.labels for role, drawing in drawings.items()}
+    for file in folder.glob(f"{FOLDER}/*.png"):
+        if not (file.stem in kept and np.array_equal(read_mask(file), kept[file.stem])):
+            raise InputError(
+                f"{folder} holds other drawings: choose another folder, open it with "
+                "mtlab.explore.resume, or replace it with save(folder, overwrite=True)"
+            )

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from mtlab.explore.panels import raster
 from mtlab.numerics.checks import InputError
 
 Reader = Callable[[int, int], Iterable[np.ndarray]]
@@ -30,7 +29,7 @@ class Frames:
         self.read, self._count = read, count
         self._cache: OrderedDict[int, np.ndarray] = OrderedDict()
         self._stream: Iterator[np.ndarray] = iter(())
-        self._next = -_READ_THROUGH - 1  # the frame that the stream gives next
+        self._next: int | None = None  # the frame that the stream gives next
 
     def __len__(self) -> int:
         return self._count
@@ -49,13 +48,13 @@ class Frames:
         return self._cache[index]
 
     def _fetch(self, index: int) -> None:
-        if not self._next <= index <= self._next + _READ_THROUGH:
+        if self._next is None or not self._next <= index <= self._next + _READ_THROUGH:
             # A user who steps backwards will want the frames before this one too.
             lead = min(len(self._cache) // 2, _READ_THROUGH) if index + 1 in self._cache else 0
             self._next = max(index - lead, 0)
             self._stream = self[self._next :]
         # If reading fails the stream has ended, so the next call must start another.
-        first, self._next = self._next, -_READ_THROUGH - 1
+        first, self._next = self._next, None
         for number, frame in enumerate(self._stream, first):
             self._cache[number] = frame
             self._cache.move_to_end(number)
@@ -82,61 +81,30 @@ class FileStore:
     """A value for each of ``count`` frames, kept in a temporary file until that is full."""
 
     def __init__(self, count: int) -> None:
-        self._places = np.full(count, -1)
+        self._offsets = np.full(count, -1)
         self._file = tempfile.TemporaryFile(prefix="mtlab-")  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
     def get(self, index: int, make: Callable[[], Any]) -> Any:
         """The stored value, or else what ``make`` gives."""
-        if self._places[index] < 0:
+        if self._offsets[index] < 0:
             self.add(index, value := make())
             return value
-        self._file.seek(self._places[index])
+        self._file.seek(self._offsets[index])
         return pickle.load(self._file)
 
     def add(self, index: int, value: Any) -> None:
-        """Store a value, if it is wanted."""
+        """Store a value, if the store `wants` it."""
         if self.wants(index):
-            place = self._file.seek(0, os.SEEK_END)
+            offset = self._file.seek(0, os.SEEK_END)
             pickle.dump(value, self._file)
-            self._places[index] = place
+            self._offsets[index] = offset
 
     def wants(self, index: int) -> bool:
         """Whether a frame's value is missing, and there is room for it."""
-        return self._places[index] < 0 and self._file.seek(0, os.SEEK_END) < _STORE_BYTES
+        return self._offsets[index] < 0 and self._file.seek(0, os.SEEK_END) < _STORE_BYTES
 
     def next_wanted(self, start: int = 0) -> int | None:
         """The first frame that it `wants` from ``start`` on, going round at the end."""
-        index = (start + int(np.roll(self._places, -start).argmin())) % len(self._places)
+        index = (start + int(np.roll(self._offsets, -start).argmin())) % len(self._offsets)
         return index if self.wants(index) else None
-
-
-class Previews:
-    """The ``frames`` of a file at a panel's size, so that a jump need not search the video."""
-
-    def __init__(self, frames: Frames, shrink: Callable[[np.ndarray], np.ndarray]) -> None:
-        self._frames, self._shrink, self._store = frames, shrink, FileStore(len(frames))
-        self._filling: Iterator[np.ndarray] = iter(())
-
-    def __getitem__(self, index: int) -> np.ndarray:
-        return raster.decode(self._store.get(index, lambda: self._encoded(self._frames[index])))
-
-    def read(self, start: int, stop: int) -> Iterator[np.ndarray]:
-        """Stream whole frames, and keep the preview of each on the way."""
-        for index, frame in enumerate(self._frames[start:stop], start):
-            if self._store.wants(index):
-                self._store.add(index, self._encoded(frame))
-            yield frame
-
-    def fill(self) -> bool:
-        """Read one more frame towards a full set. False once there is one."""
-        if (start := self._store.next_wanted()) is None:
-            self._filling = iter(())
-            return False
-        if next(self._filling, None) is None:
-            self._filling = self.read(start, len(self._frames))
-            return next(self._filling, None) is not None
-        return True
-
-    def _encoded(self, frame: np.ndarray) -> bytes:
-        return raster.encode(self._shrink(frame))

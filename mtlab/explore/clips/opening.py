@@ -23,6 +23,7 @@ from mtlab.numerics.checks import (
     checked_frames,
 )
 from mtlab.numerics.clip import Clip
+from mtlab.plot.pictures import levels_of
 
 Given = str | PathLike[str] | scenes.Scene | ArrayLike
 
@@ -54,7 +55,7 @@ def open_source(given: Given, loading: Loading, frames_needed: int) -> Source:
     if frames_needed == 1:
         options["n_frames"] = 1
     if not isinstance(given, str | PathLike):
-        source = _of_scene(*_from_memory(given, options), seed=options.get("seed", 0))
+        source = _in_memory(*_scene_of(given, options), seed=options.get("seed", 0))
     elif given in scenes.NAMES or "max_side" in options or fspath(given).endswith(".npz"):
         source = _loaded(given, options)
     else:
@@ -64,12 +65,13 @@ def open_source(given: Given, loading: Loading, frames_needed: int) -> Source:
     return replace(source, value_range=_value_range(source))
 
 
-def _of_scene(scene: scenes.Scene, lines: list[str], **fields: Any) -> Source:
+def _in_memory(scene: scenes.Scene, lines: list[str], **fields: Any) -> Source:
     frames = Frames(lambda start, stop: scene.frames[start:stop], len(scene.frames))
     return Source(scene, frames, [*lines, "frames = scene.frames"], **fields)
 
 
 def _loaded(given: str | PathLike[str], options: dict[str, Any]) -> Source:
+    """A clip that `scenes.load` reads whole: bundled, shrunk or compressed."""
     origin = None if given in scenes.NAMES else existing_path(given).absolute()
     name = str(origin or given)
     scene = scenes.load(name, **options)
@@ -79,7 +81,7 @@ def _loaded(given: str | PathLike[str], options: dict[str, Any]) -> Source:
         if path := next(iter(files), None):
             fields |= _part_of(path, options, len(scene.frames))
     line = "scene = " + call("mtlab.scenes.load", repr(name), **options)
-    return _of_scene(scene, [line], origin=origin, **fields)
+    return _in_memory(scene, [line], origin=origin, **fields)
 
 
 def _streamed(given: str | PathLike[str], options: dict[str, Any]) -> Source:
@@ -100,25 +102,25 @@ def _streamed(given: str | PathLike[str], options: dict[str, Any]) -> Source:
         # Some files hold a frame or two more or less than they count, so read to their end.
         return iter_frames(path, start + begin, stop if end >= count else start + end, **reading)
 
-    scene = scenes.Scene(
-        path.name, Clip([first], None, first.calibration), source_shape=first.shape[:2]
-    )
+    head = Clip([first], None, first.calibration)
+    scene = scenes.Scene(path.name, head, source_shape=first.shape[:2])
     line = call("mtlab.iter_frames", repr(str(path)), start=start or None, stop=stop, **reading)
     frames, seed = Frames(read, count), options.get("seed", 0)
     return Source(scene, frames, [f"frames = {line}"], seed, origin=path, **part)
 
 
-def _value_range(source: Source) -> tuple[float, float] | None:
+def _value_range(source: Source) -> np.ndarray | None:
     """From the first frame and the middle one, since the first may be a black leader."""
     if source.first.dtype == np.uint8:
         return None
-    pair = np.array([source.first, source.frames[len(source.frames) // 2]], float)
-    shown = pair if pair.ndim == 3 else pair[..., : 3 if pair.shape[3] >= 3 else 1]
-    low, high = np.quantile(shown, [_EXTREME, 1 - _EXTREME])
-    return (low, high) if high > low else (shown.min(), shown.max())
+    frames = source.first, source.frames[len(source.frames) // 2]
+    pair = np.array([np.atleast_3d(frame) for frame in frames], float)
+    low, high = clipped = levels_of(pair, _EXTREME)
+    return np.where(high > low, clipped, levels_of(pair))
 
 
 def _part_of(path: Path, options: dict[str, Any], count: int | None) -> dict[str, Any]:
+    """The fields of a `Source` that say where in a file its frames are."""
     start = options.get("first_frame", 0)
     is_cut_short = count and ("n_frames" in options or "max_frames" in options)
     reading = {key: options[key] for key in READING if key in options}
@@ -126,12 +128,10 @@ def _part_of(path: Path, options: dict[str, Any], count: int | None) -> dict[str
     return {"path": path, "start": start, "stop": stop, "reading": reading}
 
 
-def _from_memory(given: Any, options: dict[str, Any]) -> tuple[scenes.Scene, list[str]]:
+def _scene_of(given: Any, options: dict[str, Any]) -> tuple[scenes.Scene, list[str]]:
     note = "# source is what you passed to the explorer"
     if unusable := [key for key in ("max_side", *READING) if key in options]:
-        raise InputError(
-            f"{unusable[0]} applies to files as they are read, not to frames in memory"
-        )
+        raise InputError(f"{unusable[0]} applies to files, not to frames in memory")
     if isinstance(given, scenes.Scene):
         # A scene is already cut to size, and its mask and truth belong to those frames.
         if options.get("first_frame"):

@@ -1,7 +1,7 @@
 """The clip that an explorer works on, and the code that loads it again."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -10,12 +10,10 @@ from typing import Any, Self
 import numpy as np
 
 from mtlab import scenes
-from mtlab.explore.clips.frames import AlteredFrames, Frames, Previews
+from mtlab.explore.clips.frames import AlteredFrames, FileStore, Frames
 from mtlab.explore.code import call
 from mtlab.explore.panels import raster
-from mtlab.numerics.checks import (
-    InputError,
-)
+from mtlab.numerics.checks import InputError
 from mtlab.numerics.clip import Clip, Frame
 from mtlab.plot import as_rgb
 from mtlab.scenes.faults import add_scaled_noise, unit_noise
@@ -39,7 +37,7 @@ class Source:
     start: int = 0
     stop: int | None = None
     reading: dict[str, Any] = field(default_factory=dict)
-    value_range: tuple[float, float] | None = None  # shown as black and white, unless 8-bit
+    value_range: np.ndarray | None = None  # for `as_rgb`
 
     @property
     def first(self) -> np.ndarray:
@@ -51,26 +49,43 @@ class Source:
         """The rows and columns of a frame."""
         return self.scene.frames.shape[1:3]
 
-    @cached_property
-    def _previews(self) -> Previews | None:
-        is_streamed = len(self.scene.frames) < len(self.frames)
-        return Previews(self.frames, self._shrunk) if is_streamed else None
+    @property
+    def is_streamed(self) -> bool:
+        """Whether the frames are read from a file as they are needed."""
+        return len(self.scene.frames) < len(self.frames)
 
-    def read(self, start: int, stop: int) -> Iterable[np.ndarray]:
-        """Stream frames, and make their `picture` quick to get from then on."""
-        return self._previews.read(start, stop) if self._previews else self.frames[start:stop]
+    def read(self, start: int, stop: int) -> Iterator[np.ndarray]:
+        """Stream frames, and store the `preview` of each on the way."""
+        for index, frame in enumerate(self.frames[start:stop], start):
+            if self.is_streamed and self._previews.wants(index):
+                self._previews.add(index, raster.encode(self._shrunk(frame)))
+            yield frame
 
-    def picture(self, index: int) -> np.ndarray:
-        """A frame as `shown`, but never enlarged."""
-        return self._previews[index] if self._previews else self._shrunk(self.frames[index])
+    def preview(self, index: int) -> np.ndarray:
+        """A frame as `shown`, but never enlarged. A file's is stored, as seeking is slow."""
+        if not self.is_streamed:
+            return self._shrunk(self.frames[index])
+        stored = self._previews.get(index, lambda: raster.encode(self._shrunk(self.frames[index])))
+        return raster.decode(stored)
 
     def prefetch(self) -> bool:
-        """Make one more `picture` quick to get. False once all are."""
-        return self._previews is not None and self._previews.fill()
+        """Store one more `preview`. False once all are stored."""
+        return self.is_streamed and next(self._prefetching, False)
 
-    def counted(self) -> Self:
-        """This source with its exact length. A few codecs store a frame in two packets."""
-        if self._previews is None:
+    @cached_property
+    def _previews(self) -> FileStore:
+        return FileStore(len(self.frames))
+
+    @cached_property
+    def _prefetching(self) -> Iterator[bool]:
+        if (start := self._previews.next_wanted()) is not None:
+            stream = self.read(start, len(self.frames))
+            while self._previews.next_wanted() is not None and next(stream, None) is not None:
+                yield True
+
+    def with_exact_length(self) -> Self:
+        """This source with its last frames decoded and counted: a packet is not always a frame."""
+        if not self.is_streamed:
             return self
         last = len(self.frames) - 1
         try:
@@ -123,7 +138,7 @@ class Source:
         ]
 
     def shown(self, frame: np.ndarray, side: int = raster.SIDE) -> np.ndarray:
-        """A frame as a panel's picture, on one grey scale for the whole clip."""
+        """A frame as a panel's picture, on one scale for the whole clip."""
         return raster.resized(as_rgb(frame, self.value_range), side)
 
     def _shrunk(self, frame: np.ndarray) -> np.ndarray:

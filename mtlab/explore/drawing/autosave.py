@@ -29,9 +29,8 @@ class Autosave:
         name = f"{file_stem(source.scene.name)}-{digest.hexdigest()[:8]}"
         self.folder = lab_folder().absolute() / FOLDER / name
         self._kind, self._shape = kind, source.shape
-        self._file = (
-            self.folder / f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.json"
-        )
+        stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+        self._file = self.folder / f"{self._kind}-{stamp}.json"
 
     def write(self, edits: Edits, settings: dict[str, Any]) -> None:
         """Replace this explorer's file."""
@@ -62,9 +61,7 @@ class Autosave:
         if (content.get("format"), content.get("version")) != (_FORMAT, _VERSION):
             raise InputError(f"{file} does not hold drawings that this mtlab can read")
         with reading(file, "drawings"):
-            drawings = {
-                key: Drawing(self._shape, text) for key, text in content["drawings"].items()
-            }
+            drawings = {k: Drawing(self._shape, text) for k, text in content["drawings"].items()}
             for drawing in drawings.values():
                 _ = drawing.labels  # a damaged one must not become part of the history
             return content["values"] | drawings, dict(content["settings"])

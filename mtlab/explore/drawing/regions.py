@@ -49,7 +49,9 @@ def read_object(source: Source, mask: Region, index: int = 0) -> Drawing | None:
         own = None if index else source.scene.mask
         return None if own is None else Drawing.of(own, "scene.mask")
     region: Any = read_region(source, mask, "the mask")
-    return Drawing.of(object_in(source.frames[index], region.labels)) if is_box(mask) else region
+    return (
+        Drawing.of(object_in_box(source.frames[index], region.labels)) if is_box(mask) else region
+    )
 
 
 def is_automatic(given: Any) -> bool:
@@ -62,6 +64,6 @@ def is_box(given: Any) -> bool:
     return not is_path(given) and check_numbers(given, "the region").ndim == 1
 
 
-def object_in(frame: np.ndarray, box: np.ndarray) -> np.ndarray:
+def object_in_box(frame: np.ndarray, box: np.ndarray) -> np.ndarray:
     """The object inside the mask of a box."""
     return mask_from_box(frame, cv2.boundingRect(box.view(np.uint8)))

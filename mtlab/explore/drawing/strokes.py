@@ -15,7 +15,7 @@ from mtlab.numerics.checks import InputError, check_frame_size
 Edits = dict[str, Any]
 
 SHAPES = ("outline", "box", "brush")
-HELP = "Shift adds, Alt removes"
+MODIFIER_HINT = "Shift adds, Alt removes"
 _BRUSH = 0.03  # the brush's width as a share of the longer side, as in picture.js
 
 
@@ -26,7 +26,7 @@ class Stroke(NamedTuple):
     points: np.ndarray
     mode: str
 
-    def covers(self, shape: tuple[int, ...]) -> np.ndarray:
+    def mask(self, shape: tuple[int, ...]) -> np.ndarray:
         """The pixels under the stroke, in a picture of ``shape``."""
         canvas = np.zeros(shape[:2], np.uint8)
         path = np.floor(self.points * canvas.shape[::-1]).astype(np.int32)
@@ -46,7 +46,7 @@ class Stroke(NamedTuple):
 
         ``covered`` stands in for the pixels under the stroke.
         """
-        covered = self.covers(region.shape) if covered is None else covered
+        covered = self.mask(region.shape) if covered is None else covered
         if self.mode == "remove":
             return (region != 0) & ~covered
         if self.mode == "add" or self.tool == "brush" or not covered.any():

@@ -7,20 +7,16 @@ import numpy as np
 
 from mtlab import scenes
 from mtlab.contour import TERMS, Match, RegionModel, match_region
-from mtlab.explore.base.clip_explorer import ClipExplorer, score_words
+from mtlab.explore.base.clip_explorer import ClipExplorer, describe_score
 from mtlab.explore.base.explorer import NotDrawnYet
 from mtlab.explore.clips.opening import Given, Loading
 from mtlab.explore.code import call
-from mtlab.explore.drawing.regions import (
-    Region,
-    read_object,
-    read_region,
-)
-from mtlab.explore.drawing.strokes import HELP, SHAPES, Drawing, Stroke
+from mtlab.explore.drawing.regions import Region, read_object, read_region
+from mtlab.explore.drawing.strokes import MODIFIER_HINT, SHAPES, Drawing, Stroke
 from mtlab.explore.panels import raster
 from mtlab.explore.panels.charts import energy_chart
 from mtlab.explore.widgets.controls import Choice, Player, Slider
-from mtlab.explore.widgets.views import Picture, board, row
+from mtlab.explore.widgets.views import Picture, board
 
 _INKS = {"model": raster.SKY, "start": raster.WHITE}
 _DENSITIES = ("model", "foreground", "background")
@@ -68,26 +64,25 @@ class ContourExplorer(ClipExplorer):
         smoothness: float = 1.0,
         **loading: Unpack[Loading],
     ) -> None:
-        settings = {
+        super().__init__(source, loading)
+        self.controls = {
             "draw": Choice("Draw the", _INKS),
-            "shape": Choice(f"With ({HELP})", SHAPES),
-            "round": Player("Round", 0, 0, interval=150),
+            "shape": Choice(f"With ({MODIFIER_HINT})", SHAPES),
+            "round": Player("Round", interval=150),
             "terms": Choice("Force", TERMS),
             "method": Choice("Method", ("default", "paper")),
             "smoothness": Slider("Smoothness μ", 0, 10, 0.1),
         }
-        draw, shape, rounds, *solver = settings.values()
-        main = Picture("Contour orange, start white, model region blue")
-        main.on_stroke(self._action(self._on_stroke))
-        pictures = {
-            "contour": main,
+        title = "Contour orange, start white, model region blue"
+        self.pictures = {
+            "contour": Picture(title, on_stroke=self._action(self._on_stroke)),
             "model": Picture("Model ln p (yellow: high)"),
             "foreground": Picture("Final foreground ln p"),
             "background": Picture("Final background ln p"),
             "energy": Picture("Energy"),
         }
-        super().__init__(source, loading, pictures, settings)
-        self._lay_out(board(*pictures.values()), row(draw, shape, rounds), row(*solver))
+        viewing, solver = self._row("draw", "shape", "round"), self._row(*self._SOLVER_SETTINGS)
+        self._lay_out(board(*self.pictures.values()), viewing, solver)
         self._model = self._cached(lambda region: RegionModel.fit(self._image, region.labels))
         self._match = self._cached(self._run, size=4)
         self._load(mask, start, angle)
@@ -102,9 +97,8 @@ class ContourExplorer(ClipExplorer):
         edits = {"start": read_region(self._source, start, "the start")}
         if (whole := read_object(self._source, mask)) is not None:
             self._scene = self._scene.with_mask(whole.labels)
-            edits["model"] = Drawing.of(
-                scenes.core(whole.labels), f"mtlab.scenes.core({whole.code})"
-            )
+            core = scenes.core(whole.labels)
+            edits["model"] = Drawing.of(core, f"mtlab.scenes.core({whole.code})")
             if start is None:
                 disc = scenes.touching_start(whole.labels, angle)
                 code = f"mtlab.scenes.touching_start({whole.code}, {float(angle)})"
@@ -145,10 +139,9 @@ class ContourExplorer(ClipExplorer):
             self.controls["draw"].value = "start"
 
     def _outlined(self, picture: np.ndarray, name: str) -> np.ndarray:
-        drawn = self._edits.get(name)
-        return (
-            picture if drawn is None else raster.outlined(picture, drawn.labels, [_INKS[name]], 0)
-        )
+        if name not in self._edits:
+            return picture
+        return raster.outlined(picture, self._edits[name].labels, [_INKS[name]], fill=0)
 
     def _main_picture(self, mask: np.ndarray | None) -> np.ndarray:
         picture = self._backdrop if mask is None else raster.spotlit(self._backdrop, mask)
@@ -158,7 +151,7 @@ class ContourExplorer(ClipExplorer):
         return self._outlined(picture, "model") if is_edited else picture
 
     def _work(self) -> bool:
-        """Draw the densities, which take as long as the contour and can wait for it."""
+        """Draw the densities, which would double the wait for the contour's picture."""
         if len(self._edits) < len(_INKS) or (found := self._result()) is self._densities_of:
             return False
         for name in _DENSITIES:
@@ -179,13 +172,15 @@ class ContourExplorer(ClipExplorer):
                 self.pictures[name].clear(shape)
         found, key = self._result(), (marks, *self._options().values())
         rounds.show_rounds(found, 0, len(found.history) - 1)
-        turn = rounds.value
-        mask = found.history[turn]
-        main.show((key, turn, main.ink), lambda: self._main_picture(mask))
-        self.pictures["energy"].show((key, turn), lambda: energy_chart(found.energies, turn, shape))
+        number = rounds.value
+        mask = found.history[number]
+        main.show((key, number, main.ink), lambda: self._main_picture(mask))
+        self.pictures["energy"].show(
+            (key, number), lambda: energy_chart(found.energies, number, shape)
+        )
         area = f"{np.count_nonzero(mask):,} pixels inside"
         stopped = f"{found.stopped} after {len(found.history) - 1} rounds"
-        return " · ".join([*score_words(self._scene, mask), area, stopped])
+        return " · ".join([*describe_score(self._scene, mask), area, stopped])
 
 
 contour = ContourExplorer

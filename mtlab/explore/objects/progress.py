@@ -1,4 +1,4 @@
-"""A track that is computed in slices, and follows changes of the prompts and settings."""
+"""A track that is computed frame by frame, and follows changes of the prompts and settings."""
 
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
@@ -30,20 +30,20 @@ class TrackProgress:
         self._prompts = Prompts()
         self._settings: tuple[Any, ...] = ()
         self._session: TrackingSession | None = None
-        self._earlier: TrackingSession | None = None
+        self._earlier: TrackingSession | None = None  # shown in grey until it is replaced
         self._saved: Any = None
         self._saved_for: tuple[Prompts, Hashable] | None = None
         self._truth: np.ndarray | None = None
         self._versions = np.zeros(count, int)
 
-    def aim_at(self, prompts: Prompts, settings: tuple[Any, ...]) -> None:
-        """Drop what no longer holds. This is quick, as the work is left to `advance`."""
+    def update(self, prompts: Prompts, settings: tuple[Any, ...]) -> None:
+        """Forget the frames that new prompts or settings change; `advance` tracks them again."""
         if (prompts, settings) == (self._prompts, self._settings):
             return
         was_saved, same_start = self._is_saved, prompts.first == self._prompts.first
         self._truth = self._truth_of(prompts)
         if self._truth is None:
-            self.strip.overlaps[:] = np.nan
+            self.strip.ious[:] = np.nan
         if not same_start or settings != self._settings:
             self._earlier = (self._session or self._earlier) if prompts.drawings else None
             self._session = None
@@ -77,8 +77,8 @@ class TrackProgress:
         self._take(step)
         return True
 
-    def prepare(self) -> bool:
-        """As `advance`, unseen behind a saved track, so that a correction to it can resume."""
+    def warm_up(self) -> bool:
+        """Track one frame while a saved track is shown, so a correction need not start over."""
         return self._is_saved and self._next_step() is not None
 
     def get(self, index: int) -> TrackedFrame | None:
@@ -112,8 +112,8 @@ class TrackProgress:
         words = [f"Frame {index}: " + "; ".join(parts)]
         if doubts := self.strip.doubtful().sum():
             words.append(f"{doubts:,} doubtful frame{'s' * int(doubts > 1)}")
-        if np.isfinite(self.strip.overlaps).all() and not self._is_saved:
-            words.append(f"mean IoU with the truth {self.strip.overlaps[1:].mean():.2f}")
+        if np.isfinite(self.strip.ious).all() and not self._is_saved:
+            words.append(f"mean IoU with the truth {self.strip.ious[1:].mean():.2f}")
         return " · ".join(words)
 
     @property
@@ -132,7 +132,7 @@ class TrackProgress:
     def _take(self, step: TrackedFrame) -> None:
         self.strip.add(step.index, step.rows, self._prompts.absent_in(step.index))
         if self._truth is not None:
-            self.strip.overlaps[step.index] = iou(step.mask, self._truth[step.index])
+            self.strip.ious[step.index] = iou(step.mask, self._truth[step.index])
         self._versions[step.index] += 1
 
     def _fill_strip(self) -> None:

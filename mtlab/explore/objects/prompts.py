@@ -3,32 +3,23 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from mtlab.explore.clips.source import Source
-from mtlab.explore.drawing.regions import (
-    Region,
-    is_automatic,
-    is_box,
-    read_labels,
-    read_object,
-)
+from mtlab.explore.drawing.regions import Region, is_automatic, is_box, read_labels, read_object
 from mtlab.explore.drawing.strokes import Drawing, Edits
 from mtlab.io import read_objects
 from mtlab.numerics.checks import InputError, check_whole
 from mtlab.runs.inputs import is_path
-from mtlab.runs.job import CORRECTION, read_marks
-from mtlab.runs.track import TrackJob
 
 _WHITE = (255, 65535)  # the values of a black-and-white mask
 
 
 @dataclass(frozen=True)
 class Prompts:
-    """Drawings by frame, of which that of ``at`` is the first mask, and (frame, object) pairs."""
+    """``drawings`` by frame; that of ``at`` is the first mask. ``gone`` holds (frame, object)."""
 
     at: int = 0
     drawings: Mapping[int, Drawing] = field(default_factory=dict)
@@ -54,17 +45,13 @@ class Prompts:
         """The first mask, after its frame."""
         return self.at, self.drawings.get(self.at)
 
-    def arguments(self) -> dict[str, Any]:
-        """The prompts as keywords of `mtlab.track_object`."""
-        return {"mask": self.drawings[self.at].labels, "at": self.at, **self.later_arguments()}
-
     def later_arguments(self) -> dict[str, Any]:
-        """Those of `arguments` that a session can change."""
+        """The corrections and absences, as keywords of `mtlab.track_object`."""
         corrections = {frame: each.labels for frame, each in self.corrections.items()}
         return {"corrections": corrections, "absent": self.absent}
 
     def code(self) -> tuple[list[str], list[str]]:
-        """Lines that define the drawings, and the text of `arguments` for a call."""
+        """Lines that define the drawings, and the arguments that pass them to the tracker."""
         lines, arguments = [f"mask = {self.drawings[self.at].code}"], ["mask"]
         if self.corrections:
             entries = [f"    {index}: {each.code}," for index, each in self.corrections.items()]
@@ -108,11 +95,10 @@ class Prompts:
         if labels.any():
             drawings[index] = Drawing.of(labels)
         at = self.at if self.at in drawings else min(drawings, default=0)
-        changed = replace(self, at=at, drawings=drawings)
         gone = self.gone - {(index, label)}
         if not region.any() and index != self.at:
             gone |= {(index, label)}
-        return replace(changed, gone=frozenset(gone if drawings else ()))
+        return replace(self, at=at, drawings=drawings, gone=frozenset(gone if drawings else ()))
 
 
 def read_prompts(
@@ -151,20 +137,6 @@ def read_prompts(
     return Prompts(at, drawings, frozenset(gone))
 
 
-def prompts_of_run(source: Source, job: TrackJob, inputs: dict[str, Path]) -> Prompts:
-    """The prompts of a saved run, with frames counted from its first."""
-    at, mask = job.at or job.start, job.first_mask(inputs)
-    corrections = {
-        int(role.removeprefix(CORRECTION)) - job.start: labels
-        for role, labels in read_marks(inputs, source.shape, at, first=mask).items()
-        if role.startswith(CORRECTION)
-    }
-    absent: dict[int, list[int]] = {}
-    for frame, label in job.absent or ():
-        absent.setdefault(frame - job.start, []).append(label)
-    return read_prompts(source, mask, at - job.start, corrections, absent)
-
-
 def _object_labels(mask: np.ndarray, name: str, lone: Iterable[int] = (1,)) -> np.ndarray:
     """A user's mask as whole labels. A black and white one marks the ``lone`` object."""
     values = np.unique(mask[mask != 0])
@@ -173,7 +145,5 @@ def _object_labels(mask: np.ndarray, name: str, lone: Iterable[int] = (1,)) -> n
         label, *others = lone
         return (mask != 0) * (1 if others else label)
     if not is_whole:
-        raise InputError(
-            f"{name} must hold 0 for the background and a whole number for each object"
-        )
+        raise InputError(f"{name} must hold 0 for the background and whole numbers for objects")
     return mask.astype(np.int64)

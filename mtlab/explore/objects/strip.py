@@ -21,7 +21,7 @@ class Strip:
 
     def __init__(self, count: int) -> None:
         self.done = np.zeros(count, bool)
-        self.overlaps = np.full(count, np.nan)
+        self.ious = np.full(count, np.nan)
         self.confidences: dict[int, np.ndarray] = {}
         self.version = 0  # rises with each change
         self._painted: tuple[int, np.ndarray] | None = None
@@ -76,7 +76,7 @@ class Strip:
         ground = np.where(np.minimum.reduceat(self.done, firsts)[:, None], _DONE, _DUE)
         ground[np.maximum.reduceat(self.doubtful(), firsts)] = _DOUBT
         pixels = np.tile(ground.astype(np.uint8), (HEIGHT, 1, 1))
-        curves = [(self.overlaps, INK, 1)]
+        curves = [(self.ious, INK, 1)]
         curves += [(values, raster.label_colour(k), 2) for k, values in self.confidences.items()]
         if len(self.confidences) > len(raster.LABEL_COLOURS):  # too many to tell apart
             curves[1:] = [(np.fmin.reduce(list(self.confidences.values())), raster.BLUE, 2)]
@@ -88,7 +88,7 @@ class Strip:
             if len(points):
                 pieces = np.split(points, np.flatnonzero(np.diff(known) > 1) + 1)
                 cv2.polylines(pixels, pieces, False, colour, width, cv2.LINE_AA)
-        has_truth = np.isfinite(self.overlaps).any()
+        has_truth = np.isfinite(self.ious).any()
         legend = "confidence, and in black the IoU" if has_truth else "confidence"
         write(pixels, legend, (WIDTH - 6, HEIGHT - 3), 14, (100, 100, 105), anchor=(1, 1))
         return pixels

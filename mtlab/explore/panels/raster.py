@@ -11,11 +11,11 @@ from mtlab.plot import LABEL_COLOURS, motion_picture, overlay
 from mtlab.plot.chart import INK, Colour
 
 SIDE, SMALL_SIDE = 640, 320  # the longer side of a panel's picture, in pixels
-ORANGE, SKY, PINK, YELLOW, GREEN, RED, BLUE = LABEL_COLOURS
+ORANGE, SKY, _, _, GREEN, RED, BLUE = LABEL_COLOURS
 WHITE = (255, 255, 255)
 _DENSITY_SPAN = 14  # in ln p: what is this much rarer than the likeliest colours is dark blue
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 88)
-_MAP_SIDE = 480  # a motion map is all detail, so each pixel more costs its bytes
+_MAP_SIDE = 480  # smaller, as a motion map is noisy and compresses badly
 
 
 def css(colour: Colour) -> str:
@@ -23,11 +23,10 @@ def css(colour: Colour) -> str:
     return f"rgb{colour}"
 
 
-def resized(picture: np.ndarray, side: int = SIDE, *, exact: bool = False) -> np.ndarray:
-    """``picture`` with a longer side of ``side``; ``exact`` never mixes the values of pixels."""
-    return resize(
-        picture, scaled_shape(picture.shape, side / max(picture.shape[:2])), nearest=exact
-    )
+def resized(picture: np.ndarray, side: int = SIDE, *, nearest: bool = False) -> np.ndarray:
+    """``picture`` with a longer side of ``side``; ``nearest`` never mixes the values of pixels."""
+    shape = scaled_shape(picture.shape, side / max(picture.shape[:2]))
+    return resize(picture, shape, nearest=nearest)
 
 
 def resized_labels(labels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -56,6 +55,12 @@ def outlined(
     return overlay(picture, labels, colours=colours, fill=fill, width=width)
 
 
+def with_classes(picture: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A panel's picture with each class from 0 outlined and tinted, and left-out pixels dark."""
+    small = resized_labels(labels, picture.shape)
+    return outlined(picture, small + (small >= 0), fill=0.25)
+
+
 def spotlit(
     picture: np.ndarray,
     labels: np.ndarray,
@@ -70,28 +75,27 @@ def spotlit(
     return overlay(lit, labels, colours=colours, fill=0, width=3, numbers=numbers)
 
 
-def painted(labels: np.ndarray, side: int = SIDE) -> np.ndarray:
+def painted(labels: np.ndarray) -> np.ndarray:
     """Labels from 0 in flat colours, and those below 0 in black."""
-    colours = np.array(LABEL_COLOURS, np.uint8)
-    small = resized(labels.astype(np.int16), side, exact=True)
-    return np.where(
-        small[..., None] < 0, np.array(INK, np.uint8), colours.take(small, axis=0, mode="wrap")
-    )
+    small = resized(labels.astype(np.int16), nearest=True)
+    picture = np.array(LABEL_COLOURS, np.uint8).take(small, axis=0, mode="wrap")
+    picture[small < 0] = INK
+    return picture
 
 
-def speeds(motion: np.ndarray, limit: float) -> np.ndarray:
-    """A motion map, never enlarged: the browser does that sooner than it takes in more bytes."""
+def motion_map(motion: np.ndarray, limit: float) -> np.ndarray:
+    """A motion map, never enlarged: the browser enlarges faster than it receives more bytes."""
     side = min(_MAP_SIDE, max(motion.shape))
-    return motion_picture(resized(motion, side, exact=True), limit)
+    return motion_picture(resized(motion, side, nearest=True), limit)
 
 
-def sampled(values: np.ndarray) -> np.ndarray:
+def subsample(values: np.ndarray) -> np.ndarray:
     """Evenly spread values of a large map: enough for a histogram."""
     stride = -(-max(values.shape) // SMALL_SIDE)
     return values[::stride, ::stride]
 
 
-def heat(values: np.ndarray, low: float, high: float, side: int = SMALL_SIDE) -> np.ndarray:
+def heat_map(values: np.ndarray, low: float, high: float, side: int = SMALL_SIDE) -> np.ndarray:
     """A map from dark blue at ``low`` to yellow at ``high``, in the cividis colours."""
     values = resized(np.asarray(values, np.float32), side)
     shades = np.clip((values - low) * (255 / (high - low or 1)), 0, 255).astype(np.uint8)
@@ -101,10 +105,10 @@ def heat(values: np.ndarray, low: float, high: float, side: int = SMALL_SIDE) ->
 
 def density(log_densities: Any, name: str, side: int = SMALL_SIDE) -> np.ndarray:
     """One of a match's three densities, on the scale that they share."""
-    samples = [resized(np.asarray(each), 80, exact=True) for each in log_densities]
+    samples = [resized(np.asarray(each), 80, nearest=True) for each in log_densities]
     top = max(np.quantile(each, 0.98) for each in samples)
-    foot = max(top - _DENSITY_SPAN, min(each.min() for each in samples))
-    return heat(getattr(log_densities, name), foot, top, side)
+    bottom = max(top - _DENSITY_SPAN, min(each.min() for each in samples))
+    return heat_map(getattr(log_densities, name), bottom, top, side)
 
 
 def encode(picture: np.ndarray, *, lossless: bool = False) -> bytes:

@@ -19,7 +19,7 @@ HIDE_MISSING_WIDGET = """<style class="mtlab-style">
 </style>"""
 
 
-def headed(picture: np.ndarray, text: str, size: int = 16) -> np.ndarray:
+def with_heading(picture: np.ndarray, text: str, size: int = 16) -> np.ndarray:
     """``picture`` under a line of text."""
     taller = np.pad(picture, [(2 * size, 0), (0, 0), (0, 0)], constant_values=255)
     write(taller, text, (0, size), size, anchor=(0, 0.5))
@@ -30,9 +30,9 @@ def side_by_side(panels: Sequence[tuple[str, np.ndarray]]) -> np.ndarray:
     """Titled pictures in a row, or in rows of three."""
     cells, width = [], _CELL + _GAP
     for title, pixels in panels:
-        picture = raster.resized(pixels, _CELL, exact=max(pixels.shape) < _CELL)
+        picture = raster.resized(pixels, _CELL, nearest=max(pixels.shape) < _CELL)
         margins = [(0, 6), (0, width - picture.shape[1]), (0, 0)]
-        cells.append(headed(np.pad(picture, margins, constant_values=255), title))
+        cells.append(with_heading(np.pad(picture, margins, constant_values=255), title))
     columns, height = min(len(cells), 3), max(len(cell) for cell in cells)
     sheet = np.full((height * -(-len(cells) // columns), width * columns, 3), 255, np.uint8)
     for index, cell in enumerate(cells):

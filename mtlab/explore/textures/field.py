@@ -8,28 +8,24 @@ from traitlets import dlink
 from mtlab.explore.base.clip_explorer import ClipExplorer
 from mtlab.explore.clips.opening import Given, Loading
 from mtlab.explore.code import call
-from mtlab.explore.drawing.regions import (
-    Region,
-    read_region,
-)
+from mtlab.explore.drawing.regions import Region, read_region
 from mtlab.explore.drawing.strokes import SHAPES, Drawing, Stroke
 from mtlab.explore.panels import raster
 from mtlab.explore.panels.charts import MotionHistogram
 from mtlab.explore.widgets.controls import Choice, Slider
-from mtlab.explore.widgets.views import Picture, board, row
+from mtlab.explore.widgets.views import Picture, board
 from mtlab.numerics.checks import InputError
 from mtlab.numerics.images import scaled_shape
 from mtlab.plot import motion_limit
 from mtlab.texture import MixedStateModel, motion_maps
 
 _DIRECTIONS = {"horizontal": "↔", "vertical": "↕", "diagonal": "⤡", "antidiagonal": "⤢"}
-_D, _H = ([f"{letter}_{name}" for name in _DIRECTIONS] for letter in "dh")
-_TEMPORAL = ["d_temporal", "h_temporal"]
-_NAMES = ["a", "b", "c", *_D, *_H, *_TEMPORAL]  # in the order of `MixedStateModel.parameters`
+_D = [f"d_{name}" for name in _DIRECTIONS]
+_H = [f"h_{name}" for name in _DIRECTIONS]
 _FRAMES = 12  # read from the clip: enough to calibrate its first motion maps
 _MOST_COUPLING = 0.99  # of b: the field is proper while Σ|h| < b
 _SAMPLE_SIDE = 160  # few enough sites that each can be seen on a projector
-_SWEEPS, _SWEEPS_A_SLICE = 200, 20
+_SWEEPS, _SWEEPS_A_STEP = 200, 20
 
 
 class FieldExplorer(ClipExplorer):
@@ -71,33 +67,30 @@ class FieldExplorer(ClipExplorer):
     ) -> None:
         if not isinstance(model, MixedStateModel | None):
             raise InputError(f"model must be a MixedStateModel, not a {type(model).__name__}")
-        settings = {
+        super().__init__(source, loading)
+        self.controls = {  # in the order of `MixedStateModel.parameters`
             "a": Slider("a: more sites move", -8, 4, 0.05),
             "b": Slider("b: smaller motion", 0.01, 100, 0.02, logarithmic=True),
             "c": Slider("c: mean motion", -1, 1, 0.01),
+            **{f"d_{k}": Slider(f"d {arrow} {k}", -2, 2, 0.02) for k, arrow in _DIRECTIONS.items()},
+            **{f"h_{k}": Slider(f"h {arrow} {k}", -1, 1, 0.01) for k, arrow in _DIRECTIONS.items()},
+            "d_temporal": Slider("d temporal", -2, 2, 0.02),
+            "h_temporal": Slider("h temporal", -1, 1, 0.01),
         }
-        ways = [f"{arrow} {name}" for name, arrow in _DIRECTIONS.items()] + ["temporal"]
-        d_row, h_row = [*_D, "d_temporal"], [*_H, "h_temporal"]
-        for d, h, way in zip(d_row, h_row, ways, strict=True):
-            settings[d] = Slider(f"d {way}", -2, 2, 0.02)
-            settings[h] = Slider(f"h {way}", -1, 1, 0.01)
-        pictures = {
-            "clip": Picture("Draw a region to fit", "outline"),
-            "motion": Picture("Its motion map", "outline"),
+        self.pictures = {
+            "clip": Picture("Draw a region to fit", on_stroke=self._action(self._on_stroke)),
+            "motion": Picture("Its motion map", on_stroke=self._action(self._on_stroke)),
             "sample": Picture("A sample, magnified"),
             "histogram": Picture("The sample's speeds"),
         }
-        super().__init__(source, loading, pictures, {name: settings[name] for name in _NAMES})
         shapes = Choice("Draw with", SHAPES)
         for name in ("clip", "motion"):
-            dlink((shapes, "value"), (pictures[name], "tool"))
-            pictures[name].on_stroke(self._action(self._on_stroke))
-        fit = self._button("Fit to region", self._fit)
+            dlink((shapes, "value"), (self.pictures[name], "tool"))
         self._lay_out(
-            board(*pictures.values()),
-            row(*(settings[name] for name in "abc"), shapes, fit),
-            row(*(settings[name] for name in d_row)),
-            row(*(settings[name] for name in h_row)),
+            board(*self.pictures.values()),
+            self._row("a", "b", "c", shapes, self._button("Fit to region", self._fit)),
+            self._row(*_D, "d_temporal"),
+            self._row(*_H, "h_temporal"),
         )
         self._speeds_in = self._cached(self._speeds_inside, 1)
         self._load(model)
@@ -121,19 +114,19 @@ class FieldExplorer(ClipExplorer):
         b, reach = 10.0 ** round(np.log10(model.b)), float(f"{model.b**0.5:.1g}")
         self.controls["b"].set_range(b / 100, b * 100)
         self.controls["c"].set_range(-reach, reach, reach / 100)
-        self._take(model)
+        self._show_model(model)
 
     def _region(self) -> np.ndarray:
         drawn = self._edits.get("region")
         return np.ones(self._source.shape, bool) if drawn is None else drawn.labels != 0
 
     def _fit(self) -> None:
-        temporal = any(self._values(*_TEMPORAL).values())
+        temporal = any(self._values("d_temporal", "h_temporal").values())
         maps = self._maps[: 1 + temporal]
-        self._take(MixedStateModel.fit(maps, self._region(), temporal=temporal))
+        self._show_model(MixedStateModel.fit(maps, self._region(), temporal=temporal))
 
-    def _take(self, model: MixedStateModel) -> None:
-        self._assign(**dict(zip(_NAMES, model.parameters.tolist(), strict=True)))
+    def _show_model(self, model: MixedStateModel) -> None:
+        self._assign(**dict(zip(self.controls, model.parameters.tolist(), strict=True)))
 
     def _result(self) -> MixedStateModel:
         return _model(self.settings)
@@ -148,6 +141,7 @@ class FieldExplorer(ClipExplorer):
         _model(settings)
 
     def _adjust(self, moved: str | None) -> None:
+        """Keep Σ|h| below b. ``_chosen_h`` are the values to return to when b rises again."""
         b = self.controls["b"].value
         if b <= 0:  # a typed value, which the model will refuse
             return
@@ -168,9 +162,9 @@ class FieldExplorer(ClipExplorer):
 
     def _on_stroke(self, stroke: Stroke) -> None:
         # A first brush stroke starts a region; it cannot add to the whole map.
-        adds = stroke.mode != "remove" and "region" not in self._edits
-        before = np.zeros(self._source.shape, bool) if adds else self._region()
-        if (region := stroke.applied_to(before)).any() or not adds:
+        is_first = stroke.mode != "remove" and "region" not in self._edits
+        before = np.zeros(self._source.shape, bool) if is_first else self._region()
+        if (region := stroke.applied_to(before)).any() or not is_first:
             self._edit({"region": Drawing.of(region)})
 
     def _work(self) -> bool:
@@ -182,9 +176,9 @@ class FieldExplorer(ClipExplorer):
             return False
         shape = scaled_shape(self._source.shape, _SAMPLE_SIDE / max(self._source.shape))
         count = 1 + any(model.temporal)  # temporal terms act on a map that follows another
-        maps = model.sample((count, *shape), self._rng, sweeps=_SWEEPS_A_SLICE, start=self._sample)
+        maps = model.sample((count, *shape), self._rng, sweeps=_SWEEPS_A_STEP, start=self._sample)
         self._sample = maps[-1]
-        self._sweeps += _SWEEPS_A_SLICE
+        self._sweeps += _SWEEPS_A_STEP
         return True
 
     def _draw(self) -> str:
@@ -194,10 +188,10 @@ class FieldExplorer(ClipExplorer):
         sample: Any = self._sample
         key, drawn, source = (model, self._sweeps), self._edits.get("region"), self._source
         inside = self._speeds_in(drawn)
-        self.pictures["sample"].show(key, lambda: raster.speeds(sample, self._limit))
+        self.pictures["sample"].show(key, lambda: raster.motion_map(sample, self._limit))
         self.pictures["clip"].show(drawn, lambda: self._outlined(source.shown(source.first)))
         self.pictures["motion"].show(
-            drawn, lambda: self._outlined(raster.speeds(self._maps[0], self._limit))
+            drawn, lambda: self._outlined(raster.motion_map(self._maps[0], self._limit))
         )
         self.pictures["histogram"].show((key, drawn), lambda: self._chart(sample, inside))
         zeros = f"exactly 0: {np.mean(sample == 0):.0%} of the sample"
@@ -206,10 +200,11 @@ class FieldExplorer(ClipExplorer):
         return f"Σ|h| is {coupling:.0%} of b · {zeros} · {self._sweeps} sweeps"
 
     def _speeds_inside(self, _drawn: Drawing | None) -> np.ndarray:
-        return raster.sampled(self._maps[0])[raster.sampled(self._region())]
+        return raster.subsample(self._maps[0])[raster.subsample(self._region())]
 
     def _outlined(self, picture: np.ndarray) -> np.ndarray:
-        return raster.outlined(picture, 2 * self._region().view(np.int8) - 1, [raster.GREEN], 0, 4)
+        labels = np.where(self._region(), 1, -1)  # −1 darkens the rest
+        return raster.outlined(picture, labels, [raster.GREEN], fill=0, width=4)
 
     def _chart(self, sample: np.ndarray, inside: np.ndarray) -> np.ndarray:
         chart = MotionHistogram(sample, self._limit, self._source.shape)
@@ -219,7 +214,7 @@ class FieldExplorer(ClipExplorer):
 
 
 def _model(settings: dict[str, Any]) -> MixedStateModel:
-    return MixedStateModel.from_parameters(np.array([settings[name] for name in _NAMES], float))
+    return MixedStateModel.from_parameters(np.array(list(settings.values()), float))
 
 
 field = FieldExplorer

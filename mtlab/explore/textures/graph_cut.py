@@ -7,12 +7,11 @@ from numpy.typing import ArrayLike
 from mtlab.explore.base.editor import Editor
 from mtlab.explore.drawing.strokes import Stroke
 from mtlab.explore.panels import raster
-from mtlab.explore.panels.charts import Chart
 from mtlab.explore.widgets.controls import Slider
 from mtlab.explore.widgets.views import Picture, board, row
 from mtlab.numerics.checks import InputError, check_numbers, check_real
 from mtlab.numerics.gridcut import binary_cut
-from mtlab.plot.chart import GREY, INK, write
+from mtlab.plot.chart import GREY, INK, Chart, write
 
 _GAIN = ((3, 2, -1, -3), (2, -1, -2, 1), (3, 2, -3, -3))
 _MOST_CELLS = 16
@@ -43,17 +42,16 @@ class CutExplorer(Editor):
             raise InputError(f"gain must be (rows, columns), with at most {_MOST_CELLS} cells")
         bits = np.arange(2**given.size)[:, None] >> np.arange(given.size) & 1
         self._labellings = bits.reshape(-1, *given.shape).astype(bool)
-        self._lengths = _parted(self._labellings)
+        self._lengths = _cut_edges(self._labellings)
         top = float(np.abs(given).max()) or 1.0
+        super().__init__()
         control = Slider("Smoothness γ: the price of each cut edge", 0, 1.5 * top, top / 60)
-        grid = Picture(
-            "Orange is object; click a cell to flip its gain", "point", given.shape[::-1]
-        )
-        grid.on_stroke(self._action(self._on_click))
-        super().__init__(
-            {"grid": grid, "chart": Picture("The best score with each number of cut edges")},
-            {"smoothness": control},
-        )
+        title = "Orange is object; click a cell to flip its gain"
+        self.controls = {"smoothness": control}
+        self.pictures = {
+            "grid": Picture(title, "point", self._action(self._on_click), steps=given.shape[::-1]),
+            "chart": Picture("The best score with each number of cut edges"),
+        }
         self.title.text = "A graph cut · small enough to check"
         self._lay_out(board(*self.pictures.values()), row(control))
         self._start_from({"gain": given.tolist()})
@@ -87,7 +85,7 @@ class CutExplorer(Editor):
     def _draw(self) -> str:
         mask, price = self._result(), self.controls["smoothness"].value
         scores = (self._labellings * self._gain).sum((1, 2)) - price * self._lengths
-        gain, length = self._gain[mask].sum(), int(_parted(mask))
+        gain, length = self._gain[mask].sum(), int(_cut_edges(mask))
         score, key = gain - price * length, self._gain.tobytes()
         self.pictures["grid"].show((key, mask.tobytes()), lambda: _grid(self._gain, mask))
         self.pictures["chart"].show((key, price), lambda: self._chart(scores, length, score))
@@ -108,7 +106,7 @@ class CutExplorer(Editor):
         return chart.pixels
 
 
-def _parted(masks: np.ndarray) -> np.ndarray:
+def _cut_edges(masks: np.ndarray) -> np.ndarray:
     down, across = (np.diff(masks, axis=axis).sum((-2, -1)) for axis in (-2, -1))
     return down + across
 

@@ -12,13 +12,13 @@ from mtlab.explore.panels import raster
 from mtlab.explore.panels.charts import MotionHistogram
 from mtlab.explore.textures.motion_clip import MotionClip
 from mtlab.explore.widgets.controls import Player, Slider, Switch
-from mtlab.explore.widgets.views import Picture, board, row
+from mtlab.explore.widgets.views import Picture, board
 from mtlab.plot import motion_limit
 from mtlab.texture import motion_maps
 from mtlab.texture.field.motion import FramePair
 
 _MEASURING = ("window", "noise_floor", "dead_zone")
-_NEAR = 12  # frames; so many are steadied before the picture is drawn, and more in the background
+_MOST_AWAITED = 12  # frames to steady before drawing; a longer way is left to the background
 
 
 class MotionExplorer(ClipExplorer):
@@ -55,41 +55,38 @@ class MotionExplorer(ClipExplorer):
         steady: bool = True,
         **loading: Unpack[Loading],
     ) -> None:
-        settings = {
+        super().__init__(source, loading)
+        self.controls = {
             "window": Slider("Window", 1, 15, 2),
             "noise_floor": Slider("Noise floor η", 0, 1, 0.01, automatic=True),
             "dead_zone": Slider("Dead zone", 0, 1, 0.01, automatic=True),
             "steady": Switch("Steady"),
-            "frame": Player("Frame", 0, 0, interval=100),
+            "frame": Player("Frame"),
         }
-        pictures = {
+        self.pictures = {
             "frame": Picture("Frame"),
             "map": Picture("Motion map: black is exactly 0"),
             "histogram": Picture("Share of pixels by speed"),
         }
-        super().__init__(source, loading, pictures, settings)
         self._heading = [self.title, self.chooser]  # there is nothing to draw, or to undo
-        self._lay_out(board(*pictures.values()), row(*settings.values()))
+        self._lay_out(board(*self.pictures.values()), self._row(*self.controls))
         self._clips = self._cached(lambda steady: MotionClip(self._source, steady), size=2)
         self._pair = self._cached(lambda clip, index: clip.pair(index), size=1, slow=False)
         self._maps = self._cached(lambda **given: motion_maps(self._source.frames, **given), size=1)
-        # What was drawn with the present options, so that a jump need not search the video.
-        self._views = self._cached(
-            lambda **_: FileStore(len(self._source.frames) - 1), size=1, slow=False
-        )
+        self._stores = self._cached(lambda **_: FileStore(self._count), size=1, slow=False)
         self._assign(window=window, noise_floor=noise_floor, dead_zone=dead_zone, steady=steady)
         self._load()
         self._begin()
 
     def _load(self) -> None:
         super()._load()
-        self._load_player(unused_frames=1)
-        clip = self._clip
+        self._load_player(shorter_by=1)
+        clip, self._count = self._clip, len(self._source.frames) - 1
         automatic = {"window": 3, "noise_floor": None, "dead_zone": None}
-        usual, count = clip.derived(automatic), len(self._source.frames) - 1
+        usual = clip.derived(automatic)
         # One scale for all settings, so that a change of colour is a change of speed.
-        first = [clip.measure(clip.pair(index), automatic) for index in range(min(count, 3))]
-        self._limit = motion_limit([raster.sampled(speeds) for speeds in first])
+        first = [clip.measure(clip.pair(index), automatic) for index in range(min(self._count, 3))]
+        self._limit = motion_limit([raster.subsample(speeds) for speeds in first])
         reach = {
             "noise_floor": 10 * usual.noise_floor,
             "dead_zone": max(self._limit, 2 * usual.dead_zone),
@@ -97,6 +94,11 @@ class MotionExplorer(ClipExplorer):
         for name, end in reach.items():
             end = float(f"{end:.1g}")
             self.controls[name].set_range(0, end, end / 200)
+
+    @property
+    def _views(self) -> FileStore:
+        """Each map's `_view` with the present options, so that a jump need not seek."""
+        return self._stores(**self._options())
 
     @property
     def _clip(self) -> MotionClip:
@@ -116,8 +118,8 @@ class MotionExplorer(ClipExplorer):
 
     def _prefetch(self) -> bool:
         """Draw the next map that is still missing, from the one on show round the clip."""
-        clip, views, frame = self._clip, self._views(**self._options()), self.controls["frame"]
-        self._pair(clip, frame.value)  # for the other sliders
+        clip, views, frame = self._clip, self._views, self.controls["frame"]
+        self._pair(clip, frame.value)  # cached now, for the sliders that measure it again
         if (index := views.next_wanted(frame.value)) is not None:
             views.add(index, self._view(clip.pair(index)))
         return index is not None
@@ -128,12 +130,12 @@ class MotionExplorer(ClipExplorer):
         for name in ("noise_floor", "dead_zone"):
             if options[name] is None:
                 self.controls[name].suggested = getattr(derived, name)
-        self.pictures["frame"].show(index, lambda: self._source.picture(index))
-        if index > len(clip) + _NEAR:
+        self.pictures["frame"].show(index, lambda: self._source.preview(index))
+        if index > len(clip) + _MOST_AWAITED:
             for name in ("map", "histogram"):
                 self.pictures[name].clear(self._source.shape)
             return f"Steadying: {len(clip):,} of {index + 1:,} frames"
-        views, key = self._views(**options), (index, *options.values())
+        views, key = self._views, (index, *options.values())
         speeds, histogram, zeros = views.get(index, lambda: self._view(self._pair(clip, index)))
         self.pictures["map"].show(key, lambda: speeds)
         self.pictures["histogram"].show(key, lambda: histogram)
@@ -146,13 +148,13 @@ class MotionExplorer(ClipExplorer):
         """A map's picture and its histogram, encoded, and its share of zeros."""
         speeds = self._clip.measure(pair, self._values(*_MEASURING))
         return (
-            raster.encode(raster.speeds(speeds, self._limit)),
+            raster.encode(raster.motion_map(speeds, self._limit)),
             raster.encode(self._histogram(speeds)),
             np.count_nonzero(speeds == 0) / speeds.size,
         )
 
     def _histogram(self, speeds: np.ndarray) -> np.ndarray:
-        speeds = raster.sampled(speeds)
+        speeds = raster.subsample(speeds)
         chart, moving = MotionHistogram(speeds, self._limit, speeds.shape), speeds[speeds != 0]
         if moving.size and (sd := moving.std()) > 0:
             density = np.exp(-0.5 * ((chart.centres - moving.mean()) / sd) ** 2)

@@ -8,9 +8,9 @@ import numpy as np
 from mtlab.explore.clips.opening import Given, Loading
 from mtlab.explore.drawing.strokes import Drawing
 from mtlab.explore.panels import raster
-from mtlab.explore.textures.scribbling import ScribbleExplorer, describe_shares, with_classes
+from mtlab.explore.textures.scribbling import ScribbleExplorer, describe_shares
 from mtlab.explore.widgets.controls import Player
-from mtlab.explore.widgets.views import Picture, board, column, row
+from mtlab.explore.widgets.views import board, column
 from mtlab.texture import CameraMotion, TextureFrame, TextureTrack, iter_textures, track_textures
 
 
@@ -53,12 +53,11 @@ class MovingTexturesExplorer(ScribbleExplorer):
         reduction: int | None = None,
         **loading: Unpack[Loading],
     ) -> None:
-        main, frame = Picture("", "brush"), Player("Frame", 0, 0, interval=100)
-        fixed = (window, noise_floor, dead_zone, reduction)
-        super().__init__(source, loading, fixed, {"labels": main}, {"frame": frame})
-        solver = (row(self.controls[name]) for name in self._SOLVER_SETTINGS)
-        side = column(*solver, row(self.controls["brush"], self.buttons["Clear"]), self.saver)
-        self._lay_out(board(main, side), row(frame))
+        super().__init__(source, loading, (window, noise_floor, dead_zone, reduction))
+        self.controls["frame"] = Player("Frame")
+        solver = map(self._row, self._SOLVER_SETTINGS)
+        side = column(*solver, self._row("brush", self.buttons["Clear"]), self.saver)
+        self._lay_out(board(self.pictures["labels"], side), self._row("frame"))
         self._track = self._cached(self._run, size=1)
         self._load(scribbles, mask, features)
         self._assign(n_classes=n_classes, smoothness=smoothness)
@@ -95,12 +94,12 @@ class MovingTexturesExplorer(ScribbleExplorer):
     def _parameters(self) -> dict[str, Any]:
         return super()._parameters() | {"moving": True}
 
-    def _forget_if_changed(self) -> None:
+    def _restart_if_changed(self) -> None:
         if (key := self._key()) != self._started_for:
             self._started_for, self._stream, self._labels, self._cameras = key, None, [], []
 
     def _work(self) -> bool:
-        self._forget_if_changed()
+        self._restart_if_changed()
         if self._stream is None:
             frames = self._source.read(0, len(self._source.frames))
             self._stream = iter_textures(frames, **self._arguments(self._drawings()))
@@ -115,15 +114,15 @@ class MovingTexturesExplorer(ScribbleExplorer):
         return step is not None
 
     def _draw(self) -> str:
-        self._forget_if_changed()
+        self._restart_if_changed()
         index, main, done = self.controls["frame"].value, self.pictures["labels"], len(self._labels)
         labels = self._labels_in(index) if index < done else None
         count = max(self._labels[0].present) if done else self.controls["n_classes"].suggested or 2
         self._offer_brushes(count)
 
         def labelled() -> np.ndarray:
-            picture = raster.resized(self._source.picture(index))
-            picture = picture if labels is None else with_classes(picture, labels)
+            picture = raster.resized(self._source.preview(index))
+            picture = picture if labels is None else raster.with_classes(picture, labels)
             return picture if index else self._with_scribbles(picture)
 
         main.tool = "" if index else "brush"

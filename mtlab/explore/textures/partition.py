@@ -7,16 +7,16 @@ import numpy as np
 from mtlab.explore.base.explorer import Explorer
 from mtlab.explore.code import call
 from mtlab.explore.panels import raster
-from mtlab.explore.panels.charts import Chart
 from mtlab.explore.widgets.controls import Slider
-from mtlab.explore.widgets.views import Picture, board, row
+from mtlab.explore.widgets.views import Picture, board
 from mtlab.numerics.checks import check_real
+from mtlab.plot.chart import GREY, Chart
 from mtlab.texture import MixedStateModel
 
 _SHAPE = (3, 4)
 _SITES = _SHAPE[0] * _SHAPE[1]
-# By symmetry, these sites stand for all twelve.
-_LIKE_SITES = {(0, 0): 4, (0, 1): 4, (1, 0): 2, (1, 1): 2}
+# One site of each class under the lattice's mirror symmetries, with the size of its class.
+_SITE_COUNTS = {(0, 0): 4, (0, 1): 4, (1, 0): 2, (1, 1): 2}
 _COLOURS = {"true": raster.BLUE, "printed": raster.RED}
 
 
@@ -40,19 +40,17 @@ class PartitionExplorer(Explorer):
     """
 
     def __init__(self, a: float = -1.5, coupling: float = 0.0) -> None:
-        settings = {
+        super().__init__()
+        self.controls = {
             "coupling": Slider("Coupling d, in all four directions", 0, 1, 0.01),
             "a": Slider("a: more sites move", -4, 1, 0.05),
         }
-        super().__init__(
-            {
-                "chart": Picture("log Z a site, on a 3 × 4 lattice"),
-                "sample": Picture("A larger sample of the same field"),
-            },
-            settings,
-        )
+        self.pictures = {
+            "chart": Picture("log Z a site, on a 3 × 4 lattice"),
+            "sample": Picture("A larger sample of the same field"),
+        }
         self.title.text = "The partition function · true against printed"
-        self._lay_out(board(*self.pictures.values()), row(*settings.values()))
+        self._lay_out(board(*self.pictures.values()), self._row(*self.controls))
         self._curves = self._cached(_curves)
         self.set(a=a, coupling=coupling)
 
@@ -81,14 +79,14 @@ class PartitionExplorer(Explorer):
 
     def _sample(self) -> np.ndarray:
         sample = _model(**self.settings).sample((48, 64), sweeps=60)
-        return raster.speeds(sample, 1.5)
+        return raster.motion_map(sample, 1.5)
 
     def _chart(self, now: dict[str, float]) -> np.ndarray:
         coupling = self.controls["coupling"]
         couplings, curves = self._curves(self.controls["a"].value, coupling.low, coupling.high)
-        highest = max(max(curve) for curve in curves.values())
-        chart = Chart((coupling.low, coupling.high), (0, 1.05 * highest), "coupling d")
-        chart.cursor(coupling.value)
+        top = 1.05 * max(max(curve) for curve in curves.values())
+        chart = Chart((coupling.low, coupling.high), (0, top), "coupling d")
+        chart.line([coupling.value] * 2, [0, top], GREY, 2)
         for name, colour in reversed(_COLOURS.items()):
             chart.line(couplings, curves[name], colour)
             chart.dots(coupling.value, now[name], colour)
@@ -103,7 +101,7 @@ def _model(a: float, coupling: float) -> MixedStateModel:
 
 
 def _log_partitions(model: MixedStateModel) -> dict[str, float]:
-    zeros = sum(count * model.zero_probability(_SHAPE, site) for site, count in _LIKE_SITES.items())
+    zeros = sum(n * model.zero_probability(_SHAPE, site) for site, n in _SITE_COUNTS.items())
     return {"true": model.log_partition(_SHAPE) / _SITES, "printed": float(-np.log(zeros / _SITES))}
 
 

@@ -28,14 +28,12 @@ def pins_for(labels: np.ndarray, scribbles: np.ndarray) -> np.ndarray:
     if len(np.unique(scribbles[differs & middles])) > 1:
         return pins
     spacing = max(labels.shape) // _DOTS_ACROSS + 1
-    radius, dots = max(spacing // 10, 1), np.zeros_like(pins)
+    first, radius, dots = spacing // 2, max(spacing // 10, 1), np.zeros_like(pins)
     for label, region in enumerate(regions, 1):
-        room = distance_inside(region & ~differs, border=True)
-        lattice = np.argwhere(
-            room[spacing // 2 :: spacing, spacing // 2 :: spacing] > room.max() / 3
-        )
-        centres = [cv2.minMaxLoc(room)[3], *(lattice[:, ::-1] * spacing + spacing // 2).tolist()]
+        depth = distance_inside(region & ~differs, border=True)
+        lattice = np.argwhere(depth[first::spacing, first::spacing] > depth.max() / 3)
+        centres = [cv2.minMaxLoc(depth)[3], *(lattice[:, ::-1] * spacing + first).tolist()]
         for centre in centres:
             cv2.circle(dots, centre, radius, label, cv2.FILLED)
-        pins[(dots == label) & (room > 0)] = label
+        pins[(dots == label) & (depth > 0)] = label
     return pins

@@ -1,11 +1,9 @@
 """What the two explorers of textures share: their arguments, and scribbles on the first frame."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from ipywidgets import Widget
 
 from mtlab.explore.base.run_explorer import RunExplorer
 from mtlab.explore.clips.opening import Given, Loading
@@ -29,29 +27,27 @@ _BRUSHES = ("orange", "sky", "pink", "yellow", "green", "red", "blue")  # as LAB
 
 
 class ScribbleExplorer(RunExplorer):
-    """An explorer of ``mtlab segment``, whose picture "labels" takes scribbles."""
+    """An explorer of ``mtlab segment``, whose picture "labels" takes scribbles.
+
+    Its edits are the user's "scribbles" and "mask", the pixels that were "erased", and "pinned":
+    the scribbles with their pins, which hold for "pinned classes" classes. Scribbles that were
+    "given" as an argument have named the classes already, and get no pins.
+    """
 
     JOB = SegmentJob
     _FUNCTION: ClassVar[str]
 
-    def __init__(
-        self,
-        source: Given,
-        loading: Loading,
-        fixed: tuple[Any, ...],
-        pictures: Mapping[str, Picture],
-        settings: Mapping[str, Widget],
-    ) -> None:
+    def __init__(self, source: Given, loading: Loading, fixed: tuple[Any, ...]) -> None:
+        super().__init__(source, loading)
         self._fixed = {k: np.asarray(v).tolist() for k, v in zip(FIXED, fixed, strict=True)}
-        shared = {
+        self.controls = {
             "n_classes": Slider("Classes", 1, 6, 1, automatic=True),
             "block_size": Slider("Block size", 4, 8, 1, automatic=True),
             "smoothness": Slider("Smoothness γ", 0, 5, 0.05),
             "steady": Switch("Steady"),
             "brush": Choice("Scribble in (Alt erases)", _BRUSHES[:2]),
         }
-        super().__init__(source, loading, pictures, {**shared, **settings})
-        pictures["labels"].on_stroke(self._action(self._on_stroke))
+        self.pictures = {"labels": Picture("", "brush", self._action(self._on_stroke))}
         self._button("Clear", lambda: self._edit({"mask": self._edits.get("mask")}))
 
     @classmethod
@@ -61,8 +57,9 @@ class ScribbleExplorer(RunExplorer):
         options |= {role: inputs.get(role) for role in ("scribbles", "mask", "features")}
         options["n_classes"] = job.classes
         explorer = cls(inputs["clip"], **options, **loading)
-        explorer._other_inputs["library"] = inputs.get("library")
-        explorer._go_on_from(folder, job)
+        if "library" in inputs:
+            explorer._other_inputs["library"] = inputs["library"]
+        explorer._resume_from(folder, job)
         saved = read_mask(folder / (f"labels/{job.start:05d}.png" if job.moving else "labels.png"))
         labels = explorer._first_labels(explorer._drawings())
         if share := np.mean(np.where(labels < 0, LEFT_OUT, labels) != saved):
@@ -84,7 +81,9 @@ class ScribbleExplorer(RunExplorer):
         super()._load()
         source, side = self._source, max(self._source.shape)
         self.controls["block_size"].set_range(max(side // 60, 4), max(side // 4, 8))
-        self._load_features(features)
+        self._features: Any = None
+        if features is not None:
+            self._load_features(features)
         edits: Edits = {}
         if scribbles is not None:
             marked = read_labels(source, scribbles, "the scribbles")
@@ -96,8 +95,7 @@ class ScribbleExplorer(RunExplorer):
         self._start_from(edits)
 
     def _load_features(self, given: Any) -> None:
-        source, self._features = self._source, given
-        self._features_code = "# features is what you passed to the explorer"
+        source = self._source
         if is_path(given):
             given = existing_path(given).absolute()
             arguments = str(given), source.shape, source.start, len(source.frames)
@@ -105,8 +103,9 @@ class ScribbleExplorer(RunExplorer):
             self._features_code = (
                 f"from mtlab.runs.segment import read_features\nfeatures = read_features{arguments}"
             )
-        elif given is not None:
+        else:
             self._features = check_numbers(given, "the features").copy()
+            self._features_code = "# features is what you passed to the explorer"
         self._other_inputs["features"] = given if source.path and is_path(given) else self._features
 
     def _options(self) -> dict[str, Any]:
@@ -144,14 +143,13 @@ class ScribbleExplorer(RunExplorer):
     def _on_stroke(self, stroke: Stroke) -> None:
         shape, before = self._source.shape, self._edits.get("scribbles")
         marked = np.zeros(shape, np.uint8) if before is None else before.labels.copy()
-        covered, erased = stroke.covers(shape), self._edits.get("erased")
+        covered, erased = stroke.mask(shape), self._edits.get("erased")
         marked[covered] = 0 if stroke.mode == "remove" else self.controls["brush"].index + 1
         if stroke.mode == "remove":  # pins must not come back where they were erased
             erased = Drawing.of(covered if erased is None else covered | (erased.labels != 0))
         edits = {"mask": self._edits.get("mask")}
         if marked.any():
             edits |= {"scribbles": Drawing.of(marked), "erased": erased}
-            # Scribbles that came as an argument have named the classes already.
             edits |= {"given": True} if self._edits.get("given") else self._pinned(marked, erased)
         self._edit(edits)
 
@@ -177,15 +175,9 @@ class ScribbleExplorer(RunExplorer):
         return raster.outlined(picture, scribbles.labels, fill=1) if scribbles else picture
 
 
-def with_classes(picture: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """A panel's picture with each class outlined and tinted, and left-out pixels dark."""
-    small = raster.resized_labels(labels, picture.shape)
-    return raster.outlined(picture, small + (small >= 0), fill=0.25)
-
-
 def describe_shares(labels: np.ndarray, n_classes: int) -> str:
     """How much of the picture each class covers."""
-    sample = raster.sampled(labels)
+    sample = raster.subsample(labels)
     shares = np.bincount(sample[sample >= 0], minlength=n_classes) / sample.size
     return "Classes cover " + ", ".join(f"{share:.0%}" for share in shares)
 

@@ -4,14 +4,14 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from mtlab.explore.base.clip_explorer import score_words
+from mtlab.explore.base.clip_explorer import describe_score
 from mtlab.explore.clips.opening import Given, Loading
 from mtlab.explore.drawing.strokes import Drawing
 from mtlab.explore.panels import raster
 from mtlab.explore.panels.charts import camera_chart, energy_chart
-from mtlab.explore.textures.scribbling import FIXED, ScribbleExplorer, describe_shares, with_classes
+from mtlab.explore.textures.scribbling import FIXED, ScribbleExplorer, describe_shares
 from mtlab.explore.widgets.controls import Choice, Player
-from mtlab.explore.widgets.views import Picture, board, row
+from mtlab.explore.widgets.views import Picture, board
 from mtlab.plot import as_rgb, motion_picture
 from mtlab.texture import Segmentation, prepare_clip, segment_textures
 
@@ -73,39 +73,29 @@ class SegmentationExplorer(ScribbleExplorer):
         reduction: int | None = None,
         **loading: Unpack[Loading],
     ) -> None:
-        settings = {
+        super().__init__(source, loading, (window, noise_floor, dead_zone, reduction))
+        self.controls |= {
             "method": Choice("Method", ("default", "paper")),
             "stage": Choice("Show", _STAGES),
-            "round": Player("Round of the cut", 1, 1, interval=500),
+            "round": Player("Round of the cut", interval=500),
         }
-        pictures = {
-            "labels": Picture("", "brush"),
+        self.pictures |= {
             "motion": Picture("Motion map"),
             "camera": Picture("Camera path and gain"),
             "confidence": Picture("Confidence (yellow: high)"),
             "energy": Picture("Energy"),
         }
-        fixed = (window, noise_floor, dead_zone, reduction)
-        super().__init__(source, loading, fixed, pictures, settings)
-        solver = ("method", "n_classes", "block_size", "smoothness", "steady")
-        viewing = (self.controls[name] for name in ("stage", "round", "brush"))
         self._lay_out(
-            board(*pictures.values()),
-            row(*(self.controls[name] for name in solver)),
-            row(*viewing, self.buttons["Clear"], self.saver),
+            board(*self.pictures.values()),
+            self._row("method", "n_classes", "block_size", "smoothness", "steady"),
+            self._row("stage", "round", "brush", self.buttons["Clear"], self.saver),
         )
         self._segment = self._cached(self._run, size=4)
         self._prepared = self._cached(self._prepare, size=2)
         self._likeliest = self._cached(lambda _key: self._result().evidence.argmax(0), size=1)
         self._load(scribbles, mask, features)
-        self.set(
-            n_classes=n_classes,
-            method=method,
-            smoothness=smoothness,
-            block_size=block_size,
-            steady=steady,
-            stage="cut",
-        )
+        self._assign(n_classes=n_classes, smoothness=smoothness, block_size=block_size)
+        self.set(method=method, steady=steady, stage="cut")
 
     def _load(self, *given: Any) -> None:
         super()._load(*given)
@@ -121,9 +111,8 @@ class SegmentationExplorer(ScribbleExplorer):
     ) -> Segmentation:
         prepared = self._prepared(mask, options.pop("steady"))
         solving = {name: value for name, value in options.items() if name not in FIXED}
-        return segment_textures(
-            prepared, scribbles=scribbles.labels if scribbles else None, **solving
-        )
+        marked = scribbles.labels if scribbles else None
+        return segment_textures(prepared, scribbles=marked, **solving)
 
     def _result(self) -> Segmentation:
         return self._segment(**self._drawings(), **self._options())
@@ -136,41 +125,41 @@ class SegmentationExplorer(ScribbleExplorer):
         if moved == "round":
             self.controls["stage"].value = "cut"
 
-    def _labels_on_show(self, found: Segmentation, stage: str, turn: int) -> np.ndarray:
-        if stage == "cut" and turn < len(found.grid.rounds):
-            return found.rounds[turn - 1]
+    def _labels_on_show(self, found: Segmentation, stage: str, number: int) -> np.ndarray:
+        if stage == "cut" and number < len(found.grid.rounds):
+            return found.rounds[number - 1]
         if stage == "fit":
             return self._likeliest(self._key())
         return found.start if stage == "start" else found.labels
 
     def _main_picture(self, labels: np.ndarray, stage: str) -> np.ndarray:
         backdrop, features = self._backdrop, self._features
-        if stage == "fit":  # specks have no outline to speak of
+        if stage == "fit":  # the labels are speckled, so outlines would hide them
             specks = raster.painted(raster.resized_labels(labels, backdrop.shape))
             return self._with_scribbles(backdrop // 2 + specks // 2)
         if stage == "features":
             first = features if features.shape[:2] == self._source.shape else features[0]
             backdrop = raster.resized(as_rgb(first))
-        return self._with_scribbles(with_classes(backdrop, labels))
+        return self._with_scribbles(raster.with_classes(backdrop, labels))
 
     def _draw(self) -> str:
         found, key, shape = self._result(), self._key(), self._source.shape
         rounds, panels, grid = self.controls["round"], self.pictures, found.grid
         rounds.show_rounds(found, 1, max(len(grid.rounds), 1))
         self._offer_brushes(found.n_classes)
-        stage, turn, steady = self._values("stage", "round", "steady").values()
-        labels = self._labels_on_show(found, stage, turn)
+        stage, number, steady = self._values("stage", "round", "steady").values()
+        labels = self._labels_on_show(found, stage, number)
         panels["labels"].title = _STAGES[stage]
-        panels["labels"].show((key, stage, turn), lambda: self._main_picture(labels, stage))
+        panels["labels"].show((key, stage, number), lambda: self._main_picture(labels, stage))
         measured_by = (steady, self.controls["method"].value, self._edits.get("mask"))
-        motion = raster.resized(grid.motion, raster.SMALL_SIDE, exact=True)
+        motion = raster.resized(grid.motion, raster.SMALL_SIDE, nearest=True)
         panels["motion"].show(measured_by, lambda: motion_picture(motion))
         panels["camera"].show(measured_by, lambda: camera_chart(found.camera, shape))
-        panels["confidence"].show(key, lambda: raster.heat(grid.confidence, 0, 1))
-        at = min(turn, len(grid.rounds)) if stage == "cut" else 0
+        panels["confidence"].show(key, lambda: raster.heat_map(grid.confidence, 0, 1))
+        at = min(number, len(grid.rounds)) if stage == "cut" else 0
         panels["energy"].show((key, at), lambda: energy_chart(list(found.energies), at, shape))
         shares = describe_shares(labels, found.n_classes)
-        scores = score_words(self._source.scene, labels)
+        scores = describe_score(self._source.scene, labels)
         return " · ".join([shares, *scores, f"stopped: {found.stopped}"])
 
 

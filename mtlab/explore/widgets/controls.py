@@ -11,6 +11,8 @@ from mtlab.explore.panels import raster
 from mtlab.explore.widgets.views import script
 from mtlab.numerics.checks import check_choice, check_real, check_whole
 
+Action = Callable[[str], object]
+
 
 class Control(AnyWidget):
     """A widget that controls.js draws, by the function that its ``kind`` names."""
@@ -57,7 +59,7 @@ class Slider(Control):
         return check_whole(value, name) if self._whole else check_real(value, name)
 
     @traitlets.validate("value")
-    def _plain(self, proposal: Any) -> Any:
+    def _validated(self, proposal: Any) -> Any:
         # A number that was typed is held even if it is wrong, so that the solver can say why.
         if proposal.value is None and self.automatic:
             return None
@@ -68,8 +70,8 @@ class Slider(Control):
 class Player(Slider):
     """A slider through frames or rounds, with a button that steps every ``interval`` ms."""
 
-    def __init__(self, label: str, low: int, high: int, interval: int) -> None:
-        super().__init__(label, low, high, 1, interval=interval)
+    def __init__(self, label: str, interval: int = 100) -> None:
+        super().__init__(label, 0, 0, 1, interval=interval)
         self._result: object = None
 
     def show_rounds(self, result: object, low: int, high: int) -> None:
@@ -90,13 +92,13 @@ class Player(Slider):
         return check_whole(value, name, int(self.low), int(self.high))
 
     @traitlets.validate("value")
-    def _plain(self, proposal: Any) -> int:
+    def _validated(self, proposal: Any) -> int:
         # The browser may still be playing an earlier result, which had more rounds.
         return int(max(self.low, min(proposal.value, self.high)))
 
 
 class Choice(Control):
-    """A row of buttons of which one is down. The first may each show a colour."""
+    """A row of buttons of which one is down. Buttons show the ``colours``, in order."""
 
     kind = Unicode("choice").tag(sync=True)
     value = traitlets.Any().tag(sync=True)
@@ -126,7 +128,7 @@ class Choice(Control):
         return value
 
     @traitlets.validate("value")
-    def _offered(self, proposal: Any) -> Any:
+    def _validated(self, proposal: Any) -> Any:
         # The browser may send an option that has just been withdrawn.
         same = (option for option in self.options if str(option) == str(proposal.value))
         return next(same, self.value)
@@ -162,7 +164,7 @@ class Picker(Control):
 
     kind = Unicode("picker").tag(sync=True)
     verb = Unicode().tag(sync=True)
-    prompt = Unicode().tag(sync=True)  # shown until something is chosen; without it, the first is
+    prompt = Unicode().tag(sync=True)  # a first line that stands for no choice
     options = Tuple().tag(sync=True)
 
     def __init__(
@@ -170,9 +172,10 @@ class Picker(Control):
         label: str,
         verb: str,
         find: Callable[[], dict[str, str]],
-        action: Callable[[str], object],
+        action: Action,
+        **traits: Any,
     ) -> None:
-        super().__init__(label=label, verb=verb)
+        super().__init__(label=label, verb=verb, **traits)
         self._find, self._action = find, action
         self.on_msg(self._on_message)
 
@@ -194,6 +197,6 @@ class Entry(Control):
     verb = Unicode().tag(sync=True)
     value = Unicode().tag(sync=True)
 
-    def __init__(self, label: str, verb: str, action: Callable[[str], object]) -> None:
+    def __init__(self, label: str, verb: str, action: Action) -> None:
         super().__init__(label=label, verb=verb)
         self.on_msg(lambda _widget, content, _buffers: action(content["text"]))

@@ -13,6 +13,8 @@ from mtlab.explore.drawing.strokes import Stroke
 from mtlab.explore.panels import raster
 from mtlab.numerics.images import scaled_shape
 
+StrokeHandler = Callable[[Stroke], None]
+
 _BROWSER = Path(__file__).parent / "browser"
 _BLANK = 235  # the grey of a panel that has nothing to show
 
@@ -46,8 +48,8 @@ class Title(AnyWidget):
     text = Unicode().tag(sync=True)
     removed = Bool()  # it was on screen and is no longer, as when its cell has run again
 
-    def __init__(self, text: str) -> None:
-        super().__init__(text=text)
+    def __init__(self) -> None:
+        super().__init__()
         self._views = 0
         self.on_msg(self._on_message)
 
@@ -68,12 +70,14 @@ class Picture(AnyWidget):
     image = Bytes().tag(sync=True)
     tool = Unicode().tag(sync=True)
     ink = Unicode("white").tag(sync=True)
-    steps = Tuple().tag(sync=True)
+    steps = Tuple((40, 30)).tag(sync=True)
 
-    def __init__(self, title: str, tool: str = "", steps: tuple[int, ...] = (40, 30)) -> None:
-        super().__init__(title=title, tool=tool, steps=steps)
+    def __init__(
+        self, title: str, tool: str = "", on_stroke: StrokeHandler | None = None, **traits: Any
+    ) -> None:
+        super().__init__(title=title, tool=tool, **traits)
         self._shown: np.ndarray | bytes = np.full((3, 4, 3), _BLANK, np.uint8)
-        self._stroke_handler: Callable[[Stroke], None] | None = None
+        self._on_stroke = on_stroke
         self.invalidate()
         self.on_msg(self._on_message)
 
@@ -101,14 +105,10 @@ class Picture(AnyWidget):
         """Make the next `show` render, whatever its key."""
         self._key = object()
 
-    def on_stroke(self, handler: Callable[[Stroke], None]) -> None:
-        """Call ``handler`` with each finished stroke."""
-        self._stroke_handler = handler
-
     def stroke(self, points: Any, mode: str = "plain") -> None:
         """Draw with the current tool, as the mouse does: (x, y) ``points`` run from 0 to 1."""
-        if self._stroke_handler is not None:
-            self._stroke_handler(Stroke(self.tool, np.array(points, float), mode))
+        if self._on_stroke is not None:
+            self._on_stroke(Stroke(self.tool, np.array(points, float), mode))
 
     def _on_message(self, _widget: object, content: dict[str, Any], _buffers: object) -> None:
         try:
