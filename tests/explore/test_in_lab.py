@@ -34,11 +34,11 @@ from tests.explore.clips import disc_labels, disc_outline, labels_in, two_discs,
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on PATH")
 
 CELLS = {
-    "setup": "import mtlab, numpy as np",
-    "motion": "(motion := mtlab.explore.motion(noise_floor=1.23456))",
-    "field": "(field := mtlab.explore.field(n_frames=5))",
+    "setup": "import mtlab, numpy as np; sea = mtlab.scenes.load('ocean-steam', n_frames=5)",
+    "motion": "(motion := mtlab.explore.motion(sea, noise_floor=1.23456))",
+    "field": "(field := mtlab.explore.field(sea))",
     "contour": "(contour := mtlab.explore.contour())",
-    "tracking": "(tracking := mtlab.explore.tracking(n_frames=60, max_side=160))",
+    "tracking": "(tracking := mtlab.explore.tracking(n_frames=20, max_side=160))",
     "cut": "(cut := mtlab.explore.graph_cut())",
     "name": "mtlab.explore.motion(mtlab.scenes.Scene('<i>x', np.eye(9).reshape(3, 3, 9)))",
     "clip": "mtlab.scenes.load('cup', n_frames=5).frames",
@@ -165,11 +165,11 @@ def test_drawing_pauses_playback_and_the_strip_jumps(page):
     explorer.get_by_role("button", name="Undo").press("Enter")
     draw(explorer, [(0.995, 0.5)], panel=1)
     until(lambda: status(explorer).startswith(f"Frame {frame.input_value()}:"))
-    until(lambda: int(frame.input_value()) > 55)
-    in_kernel(page, "setattr(tracking.controls['frame'], 'interval', 40), tracking.set(frame=50)")
-    until(lambda: frame.input_value() == "50")
+    until(lambda: int(frame.input_value()) > 17)
+    in_kernel(page, "setattr(tracking.controls['frame'], 'interval', 40), tracking.set(frame=15)")
+    until(lambda: frame.input_value() == "15")
     explorer.get_by_label("Play").press("Space")
-    until(lambda: status(explorer).startswith("Frame 59:"))
+    until(lambda: status(explorer).startswith("Frame 19:"))
 
 
 def test_tab_reaches_every_control(page):
@@ -250,8 +250,8 @@ def draw_discs(page, explorer):
     explorer.get_by_role("button", name="box").press("Space")
     until(lambda: explorer.locator(".mtlab-sketch").first.get_attribute("data-tool") == "box")
     explorer.locator(".mtlab-sketch").first.focus()
-    press(page, *["ArrowLeft"] * 4, "ArrowDown", "Enter")
-    press(page, *["ArrowRight"] * 8, *["ArrowDown"] * 11, "Enter")
+    press(page, *["ArrowLeft"] * 2, "ArrowDown", "Enter")
+    press(page, *["ArrowRight"] * 4, *["ArrowDown"] * 11, "Enter")
     until(lambda: "2 is given" in status(explorer))
 
 

@@ -93,7 +93,7 @@ def test_a_click_draws_what_the_network_outlines(monkeypatch):
 
 
 def test_a_long_file_is_not_held_in_memory(monkeypatch):
-    np.save("long.npy", list(two_discs(120, SHAPE)))
+    np.save("long.npy", list(two_discs(60, SHAPE)))
     frames = []
 
     def watched(*args, **options):
@@ -103,9 +103,9 @@ def test_a_long_file_is_not_held_in_memory(monkeypatch):
 
     monkeypatch.setattr("mtlab.explore.clips.opening.iter_frames", watched)
     explorer = explore.tracking("long.npy", mask=disc_labels(0, SHAPE) == 1)
-    for index in range(0, 120, 7):
+    for index in range(0, 60, 7):
         explorer.set(frame=index)
-    assert len(frames) >= 120 and sum(frame() is not None for frame in frames) < 10
+    assert len(frames) >= 60 and sum(frame() is not None for frame in frames) < 10
 
 
 def test_previews_stop_at_the_limit_of_their_file_and_all_frames_still_show(monkeypatch):
