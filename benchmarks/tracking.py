@@ -125,13 +125,12 @@ def vary(folders: Folders) -> None:
 
 STAGES = {
     "all stages": {},
-    "no template": {"template": 0, "teach_template": 0},
-    "no hints for the model": {"teach_motion": 0, "teach_template": 0},
+    "no template": {"template": 0},
     "no motion cue": {"motion": 0},
     "no change cue": {"change": 0},
     "no local ratio": {"local": 0},
     "optical flow in every frame": {"undecided": 0},
-    "13,000 pixels": {"pixels": 13_000},
+    "15,000 pixels": {"pixels": 15_000},
 }
 
 

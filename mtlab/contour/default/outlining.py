@@ -125,22 +125,22 @@ class Outliner:
         if outline.lesson is None:
             return outline.view
         (looks, mask), course, memory = outline.lesson, outline.view.course, outline.view.memory
-        settings, window, hidden = self.settings, looks.window, np.zeros_like(mask)
+        window, hidden = looks.window, np.zeros_like(mask)
         if taken is not None:
             hidden = resize(taken.view(np.uint8), mask.shape, nearest=True).view(bool)
         mask = mask & ~hidden
         if not mask.any():
             return None
-        inside, outside, whole, extent = mask, ~mask, mask, mask
+        outside, whole, extent = ~mask, mask, mask
         if memory is not None:
-            hints = settings.teach_motion * memory.motion + settings.teach_template * looks.vote
-            inside, outside = memory.examples(mask, hidden, hints)
-            memory = memory.settled(mask, hidden, settings.shape_kept)
+            # A part that was missed must not be learnt as background, or it would never return.
+            outside &= hidden | (memory.shape < 0.15)
+            memory = memory.settled(mask, hidden, self.settings.shape_kept)
             whole = mask | hidden & (memory.shape > 0.5)
             extent = mask | (memory.shape > 0.3 * memory.shape.max())
         weight = min(outline.likeness, 1)
         if memory is not None or self._rng.random() < 0.3:  # a frame without doubt teaches little
-            self.appearance.learn(looks.cells, inside, outside)
+            self.appearance.learn(looks.cells, mask, outside)
         self.appearance.usual *= 1 + 0.05 * weight * (outline.likeness - 1)
         course = course._replace(
             box=window.box_of(extent),

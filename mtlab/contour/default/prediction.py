@@ -49,18 +49,6 @@ class Memory(NamedTuple):
         maps = {name: window.take(getattr(self, name), self.window) for name in names}
         return self._replace(window=window, picture=picture, **maps)
 
-    def examples(
-        self, mask: np.ndarray, hidden: np.ndarray, hints: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The pixels to learn as the object and as its surroundings, when ``mask`` was found.
-
-        A mistake must not confirm itself. So ``hints``, which know nothing of colour, can overrule
-        the mask, and no place where the object lately was counts as its surroundings.
-        """
-        lesson = 2 * mask.astype(np.float32) - 1 + hints
-        inside = (lesson > 0.3) & ~hidden
-        return inside if inside.any() else mask, (lesson < -0.3) & (hidden | (self.shape < 0.15))
-
     def settled(self, mask: np.ndarray, hidden: np.ndarray, shape_kept: float) -> Self:
         """This memory, carried into a frame, once the object is known to be ``mask`` there."""
         inside = mask.astype(np.float32)

@@ -21,8 +21,6 @@ class TrackerSettings:
     samples: int = 900  # of each side in a frame; fewer for a small object
     learning_rate: float = 0.6
     adaptation: float = 0.04  # of the model's histogram
-    teach_motion: float = 0.4  # the motion cue's say in what is learnt, against the mask's ±1
-    teach_template: float = 5.0
     seed: int = 0  # of the ferns' questions
 
     # When the model and the template alone outline the object, without optical flow.
@@ -61,4 +59,4 @@ class TrackerSettings:
 
     def pixels_for(self, frame_shape: tuple[int, ...]) -> int:
         """`pixels`, or else a twelfth of the frame's, within limits. Time follows this."""
-        return self.pixels or min(max(frame_shape[0] * frame_shape[1] // 12, 13_000), 40_000)
+        return self.pixels or min(max(frame_shape[0] * frame_shape[1] // 12, 15_000), 40_000)
