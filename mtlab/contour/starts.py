@@ -26,8 +26,7 @@ from mtlab.numerics.sampling import spread_sample
 WORKING_PIXELS = 120_000
 ROUNDS = 5
 OUTLINE_COST = 8.0
-# While a region spans less of its box's width or height than this, the prior is raised.
-_LEAST_SPAN, _LIFTS = 0.6, (0.0, 0.3, 0.6)
+LEAST_SPAN = 0.6  # of a close box's width and height, that its object spans
 
 
 def mask_from_box(image: ArrayLike, box: Sequence[float]) -> np.ndarray:
@@ -78,12 +77,17 @@ def mask_from_box(image: ArrayLike, box: Sequence[float]) -> np.ndarray:
     picture = _working_picture(pixels[window.slices], window.shape)
     inset = distance_inside(guess)
     prior = 2 * np.sqrt(inset / inset.max()) - 1.8  # the rim of a box is mostly background
-    for lift in _LIFTS:
-        labels, areas = parts(_compete(picture, guess, ~guess, prior + lift, guess & False, ~guess))
-        found = (areas > 0.1 * areas.max())[labels]
+    found = _boxed(picture, guess, prior)
+    # A close box touches its object on every side. Parts in shade are missed at first, so raise
+    # the prior until the region spans the box, but only while its outline keeps to edges.
+    for lift in (0.3, 0.6):
         spans = (each[box_around(each)].shape for each in (found, guess))
-        if np.divide(*spans).min() > _LEAST_SPAN:
+        if np.divide(*spans).min() > LEAST_SPAN:
             break
+        wider = _boxed(picture, guess, prior + lift)
+        if _contrast(picture, wider) < 0.8 * _contrast(picture, found):
+            break
+        found = wider
     # An object that cannot be told from its surroundings is best described by the box itself.
     if np.count_nonzero(found) > 0.05 * np.count_nonzero(guess):
         inside[window.slices] &= resized(found, inside[window.slices].shape)
@@ -161,6 +165,19 @@ def mask_from_click(
     if not mask.any():
         raise InputError(f"no object was found at {point}: click elsewhere, or give a box")
     return mask
+
+
+def _boxed(picture: np.ndarray, box: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """What differs from the surroundings of the mask ``box``, without its small parts."""
+    labels, areas = parts(_compete(picture, box, ~box, prior, box & False, ~box))
+    return (areas > 0.1 * areas.max())[labels]
+
+
+def _contrast(picture: np.ndarray, mask: np.ndarray) -> float:
+    """The mean step in colour across the outline of ``mask``; 0 if it has none."""
+    across = np.diff(picture, axis=1)[np.diff(mask, axis=1)]
+    steps = np.abs(np.concatenate([across, np.diff(picture, axis=0)[np.diff(mask, axis=0)]]))
+    return float(steps.sum()) / max(len(steps), 1)
 
 
 def _compete(

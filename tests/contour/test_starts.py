@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +12,13 @@ from mtlab import InputError, iou, mask_from_box, mask_from_motion, mask_from_sc
 def test_a_box_gives_the_object_in_it(studio, box):
     truth = studio.disc(28, 48, 23)
     assert iou(mask_from_box(studio.paint(truth), box), truth) > 0.95
+
+
+def test_a_loose_box_takes_in_no_more_than_the_object(textured):
+    truth = textured.disc(80, 48, 20)
+    ground = cv2.GaussianBlur(textured.rng.normal(128, 300, truth.shape), (0, 0), 4)
+    image = np.where(truth[..., None], [40, 60, 230], ground[..., None])
+    assert iou(mask_from_box(image, (14, 19, 133, 59)), truth) > 0.9
 
 
 def test_a_box_around_nothing_distinct_is_kept():
