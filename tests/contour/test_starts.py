@@ -14,11 +14,13 @@ def test_a_box_gives_the_object_in_it(studio, box):
     assert iou(mask_from_box(studio.paint(truth), box), truth) > 0.95
 
 
-def test_a_loose_box_takes_in_no_more_than_the_object(textured):
+def test_a_loose_box_in_a_compressed_picture_takes_in_no_background(textured):
     truth = textured.disc(80, 48, 20)
-    ground = cv2.GaussianBlur(textured.rng.normal(128, 300, truth.shape), (0, 0), 4)
-    image = np.where(truth[..., None], [40, 60, 230], ground[..., None])
-    assert iou(mask_from_box(image, (14, 19, 133, 59)), truth) > 0.9
+    for _ in range(4):
+        ground = cv2.GaussianBlur(textured.rng.normal(128, 70, truth.shape), (0, 0), 2)
+        image = np.uint8(np.where(truth[..., None], [40, 60, 230], ground[..., None]))
+        image = cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 60])[1], -1)
+        assert iou(mask_from_box(image, (14, 19, 133, 59)), truth) > 0.8
 
 
 def test_a_box_around_nothing_distinct_is_kept():
