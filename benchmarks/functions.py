@@ -118,6 +118,12 @@ def contours(footage: Footage) -> list[Contest]:
             "`chan_vese`",
             contour_peers.chan_vese,
         ),
+        matching(
+            "The same",
+            partial(match, method="paper"),
+            "SimpleITK's level set",
+            contour_peers.itk_level_set,
+        ),
         on(frames, region)(
             "`track_object`",
             mtlab.track_object,
