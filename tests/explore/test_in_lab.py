@@ -250,8 +250,8 @@ def draw_discs(page, explorer):
     explorer.get_by_role("button", name="box").press("Space")
     until(lambda: explorer.locator(".mtlab-sketch").first.get_attribute("data-tool") == "box")
     explorer.locator(".mtlab-sketch").first.focus()
-    press(page, *["ArrowLeft"] * 2, "ArrowDown", "Enter")
-    press(page, *["ArrowRight"] * 4, *["ArrowDown"] * 11, "Enter")
+    press(page, *["ArrowLeft"] * 4, "ArrowDown", "Enter")
+    press(page, *["ArrowRight"] * 8, *["ArrowDown"] * 11, "Enter")
     until(lambda: "2 is given" in status(explorer))
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mtlab.numerics.stack import Stack
-from mtlab.numerics.threads import map_ahead
 from mtlab.texture.field.calibration import (
     CALIBRATION_PAIRS,
     MotionSettings,
@@ -65,13 +64,10 @@ def motion_maps(
     """
     maps, reader = Stack(length_hint(frames) - 1), MotionReader(frames, steady)
     settings = reader.settings(window, noise_floor, dead_zone)
-
-    def measured(run: list[FramePair | None]) -> list[np.ndarray]:
-        return [reader.measure(run[0], settings)] * len(run)
-
-    repeats = (list(run) for _, run in groupby(reader.pairs()))
-    for speeds in chain.from_iterable(map_ahead(measured, repeats)):
-        maps.append(speeds)
+    for pair, repeats in groupby(reader.pairs()):
+        speeds = reader.measure(pair, settings)
+        for _ in repeats:
+            maps.append(speeds)
     return maps.finish()
 
 
