@@ -105,6 +105,11 @@ def test_labels_are_those_of_the_first_shot(pond, disc):
     assert iou(result.labels == 1, disc > 0) > 0.8
 
 
+def test_a_title_card_is_no_shot(pond, disc):
+    card = pond[0, ::-1, ::-1] + np.random.default_rng(0).normal(0, 0.02, (12, *disc.shape))
+    assert iou(segment_textures(np.concatenate([card, pond])).labels == 1, disc > 0) > 0.8
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_fade_is_no_motion(pond, disc, order):
     faded = pond * np.minimum(np.arange(30) / 9, 1)[::order, None, None]

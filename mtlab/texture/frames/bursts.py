@@ -17,6 +17,7 @@ _JUMP = 5.0  # times that change, or the median in a short clip
 _STALL, _FAINT = 0.15, 0.03  # a stall is below these shares of sustained change, and of contrast
 _LEAST_OVERLAP = 0.5  # of the first frame; a burst that shows less of it is of little use
 _SAME_SHOT, _OTHER_SHOT = 0.9, 0.6  # correlations between the thumbnails of consecutive frames
+_FROZEN = 0.005  # of the contrast; a codec changes a title card less, and a camera's picture more
 _FADED = 0.6  # of the usual contrast
 
 
@@ -60,17 +61,21 @@ def _thinned(reader: FrameReader) -> list[Burst]:
 
 
 def _first_shot(bursts: Iterator[Burst]) -> Iterator[Burst]:
-    """The bursts until a steady picture gives way to another, and whenever it comes back."""
-    last, steady = np.zeros(0), 0
+    """The bursts until a steady picture gives way to another, and whenever it comes back.
+
+    A title card, in which nothing moves, is no shot.
+    """
+    last, steady, live = np.zeros(0), 0, 0
     skipped: list[int] = []
     for burst in bursts:
         thumbnail = resize(burst[-1].grey[::2, ::2], (12, 16)).ravel()
         thumbnail = (thumbnail - thumbnail.mean()) / (thumbnail.std() or 1)
         likeness = np.mean(thumbnail * last) if len(last) else 1
-        if steady >= _SUSTAINED and likeness < _OTHER_SHOT:
+        if min(steady, live) >= _SUSTAINED and likeness < _OTHER_SHOT:
             skipped.append(burst[-1].index)
             continue
         last, steady = thumbnail, steady + 1 if likeness > _SAME_SHOT else 0
+        live += _least_change(burst) > _FROZEN * _contrast(burst[-1].grey)
         yield burst
     if len(skipped) > _SUSTAINED:
         note = f"{len(skipped)} frames, from frame {skipped[0]}, show another shot and are left out"
