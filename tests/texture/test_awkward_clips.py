@@ -105,8 +105,10 @@ def test_labels_are_those_of_the_first_shot(pond, disc):
     assert iou(result.labels == 1, disc > 0) > 0.8
 
 
-def test_a_title_card_is_no_shot(pond, disc):
+@pytest.mark.parametrize("dark_rows", [0, 30])
+def test_a_title_card_is_no_shot_and_has_no_bars(pond, disc, dark_rows):
     card = pond[0, ::-1, ::-1] + np.random.default_rng(0).normal(0, 0.02, (12, *disc.shape))
+    card[:, :dark_rows] = 0
     assert iou(segment_textures(np.concatenate([card, pond])).labels == 1, disc > 0) > 0.8
 
 

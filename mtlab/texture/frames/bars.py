@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 
 _DARK = 0.03  # of the picture's range, above the darkest pixel of the bar
+_FROZEN, _LEAST_MOVING = 0.02, 0.01  # shares of that range, and of the pixels that change more
 _NOISY = 0.1  # the largest share of a bar's outer half that may change
 
 
@@ -17,7 +18,11 @@ def picture_area(greys: Iterable[np.ndarray]) -> tuple[slice, slice]:
     given = list(greys)
     first, *others = given[1:] if len(given) > 2 else given  # the first may be a black leader
     low, high = reduce(np.minimum, others, first), reduce(np.maximum, others, first)
-    margin = _DARK * (np.fmax.reduce(high, None) - np.fmin.reduce(low, None))
+    span = np.fmax.reduce(high, None) - np.fmin.reduce(low, None)
+    # Where nothing moves, as on a title card, an unchanging strip is no sign of a bar.
+    if others and np.mean(high - low > _FROZEN * span) < _LEAST_MOVING:
+        return slice(0, len(first)), slice(0, first.shape[1])
+    margin = _DARK * span
     rows = _inside_bars(high, low, margin)
     return rows, _inside_bars(high[rows].T, low[rows].T, margin)
 
