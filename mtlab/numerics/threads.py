@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
-from itertools import pairwise, repeat, starmap
+from itertools import chain, pairwise, repeat, starmap
 from typing import Any, TypeVar
 
 import cv2
@@ -53,22 +53,23 @@ def thread_count() -> int:
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Map over items on all cores, in order. numba's own ``prange`` aborts forked workers.
 
-    The caller takes its share and waits for no helper that has not begun, so calls may nest.
+    The caller takes the first item and its share of the rest. It waits for no helper that has not
+    begun, so calls may nest.
     """
     waiting = deque(enumerate(items))
     results: list[Any] = [None] * len(waiting)
 
-    def work() -> None:
+    def work(*first: tuple[int, Item]) -> None:
         try:
-            for index, item in iter(lambda: _next_of(waiting), None):
+            for index, item in chain(first, iter(lambda: _next_of(waiting), None)):
                 results[index] = function(item)
         finally:
             waiting.clear()
 
-    spare = thread_count() - 1
-    helpers = [_helpers(spare).submit(work) for _ in range(min(len(waiting) - 1, spare))]
+    own, spare = [waiting.popleft()] if waiting else [], thread_count() - 1
+    helpers = [_helpers(spare).submit(work) for _ in range(min(len(waiting), spare))]
     try:
-        work()
+        work(*own)
     finally:
         for helper in helpers:
             if not helper.cancel():

@@ -1,4 +1,5 @@
 import itertools
+import threading
 
 import numpy as np
 import pytest
@@ -64,3 +65,15 @@ def test_every_frame_of_any_small_clip_gets_labels(frames, n_classes):
     assert result.labels.shape == result.confidence.shape == frames.shape
     assert result.labels.min() >= 0
     assert np.isfinite(result.confidence).all()
+
+
+def test_a_stream_is_read_in_the_callers_thread(compose, disc):
+    readers = set()
+
+    def stream():
+        for frame in compose(2 * disc, 60):
+            readers.add(threading.current_thread())
+            yield frame
+
+    track_textures(stream())
+    assert readers == {threading.current_thread()}
