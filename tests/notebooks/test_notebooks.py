@@ -61,7 +61,10 @@ def test_the_start_page_leads_to_every_notebook():
 @pytest.mark.parametrize(
     "cell",
     [
-        nbformat.v4.new_code_cell("import ipywidgets\nwith ipywidgets.Output():\n    1 / 0"),
+        # Not an Output widget: nbclient answers those, and then sometimes misses the cell's reply.
+        nbformat.v4.new_code_cell(
+            "import ipywidgets\nb = ipywidgets.Button()\nb.on_click(lambda _: 1 / 0)\nb.click()"
+        ),
         nbformat.v4.new_markdown_cell("<details>\n\n```python\n1 / 0\n```\n\n</details>"),
     ],
     ids=["widget", "answer"],
