@@ -52,4 +52,4 @@ def confidence(evidence: np.ndarray, labels: np.ndarray, used: np.ndarray) -> np
 
 def _own(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Of (K, H, W) ``values``, each pixel's for its own label."""
-    return np.sum([plane * (labels == k) for k, plane in enumerate(values)], 0)
+    return np.take_along_axis(values, labels[None], 0)[0]

@@ -10,6 +10,7 @@ import numpy as np
 from mtlab.contour.features import local_mean
 from mtlab.numerics.compiled import kernel
 from mtlab.numerics.images import channel_mean
+from mtlab.numerics.sampling import median
 
 _MIN_SIDE = 48  # DIS cannot build its pyramid on less
 _HALVED_ABOVE = 8000  # pixels; the flow of a larger picture is found at half its size
@@ -48,7 +49,7 @@ def backward_flow(picture: np.ndarray, previous: np.ndarray, guess: np.ndarray) 
 
 def median_flow(flow: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     """The median step in x and y of the pixels with these flat indices."""
-    return np.sort(flow.reshape(-1, 2).take(pixels, 0), axis=0)[len(pixels) // 2]
+    return median(flow.reshape(-1, 2).take(pixels, 0), 0)
 
 
 def camera_flow(flow: np.ndarray, background: np.ndarray) -> np.ndarray:
