@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -44,16 +45,24 @@ def lab_server(folder, config=None):
         )
     try:
         deadline = time.monotonic() + PATIENCE
-        while not (found := re.search(r"http://127\S+token=\w+", log.read_text())):
+        while not (address := _open_address(log.read_text())):
             assert server.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.1)
-        yield found[0]
+        yield address
     finally:
         server.terminate()  # Jupyter ends its kernels first
         try:
             server.wait(60)
         finally:
             server.kill()
+
+
+def _open_address(log):
+    """The address in Jupyter's log, once it takes connections. It is printed a little earlier."""
+    if not (found := re.search(r"http://127\.0\.0\.1:(\d+)\S+token=\w+", log)):
+        return None
+    with socket.socket() as probe:
+        return found[0] if probe.connect_ex(("127.0.0.1", int(found[1]))) == 0 else None
 
 
 @contextmanager
